@@ -1,0 +1,1 @@
+"""Train a transformer to do arithmetic."""

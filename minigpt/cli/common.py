@@ -1,0 +1,21 @@
+"""Options and output that the commands share."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A run folder, a checkpoint or a shipped model.")]
+BackendName = Annotated[str | None, typer.Option("--backend", help="numba, torch, or the slow plain numpy.")]
+Device = Annotated[str | None, typer.Option("--device", help="cpu or cuda.")]
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False))
+
+
+def note(message: str) -> None:
+    """Tell the user something that is no part of the result."""
+    print(message, file=sys.stderr)

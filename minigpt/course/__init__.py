@@ -1,0 +1,1 @@
+"""What the notebooks show and check: widgets, figures, assignments and grading."""
