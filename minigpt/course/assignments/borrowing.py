@@ -1,0 +1,75 @@
+"""Refuse an answer that has the engine, or a library, do the exercise."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, ModuleType
+from typing import Any
+
+from minigpt.course.assignments.checks import CheckFailed
+
+
+def from_scratch(function: Callable[..., Any], *forbidden: Any) -> Callable[..., Any]:
+    """The same function, except that it fails if it uses any of the forbidden functions, classes or modules.
+
+    Only its own calls are watched, so the check remains free to use them.
+    """
+    modules = tuple(item.__name__ + "." for item in forbidden if isinstance(item, ModuleType))
+    members = [member for item in forbidden for member in (vars(item).values() if inspect.isclass(item) else [item])]
+    codes = {getattr(inspect.unwrap(member), "__code__", None) for member in members if callable(member)}
+    name = getattr(function, "__name__", "Your answer")
+
+    def refuse(borrowed: str) -> CheckFailed:
+        return CheckFailed(f"This answer uses `{borrowed}`, which is the very thing to build. Write it yourself.")
+
+    # A call into compiled code shows no Python frame, so those are found by what the answer's code names.
+    for value in _named_by(function, set()):
+        compiled = callable(value) and not inspect.isfunction(value) and not inspect.isclass(value)
+        home = f"{getattr(value, '__module__', '')}."
+        if compiled and (home.startswith(modules) or any(value is item for item in forbidden)):
+            raise refuse(getattr(value, "__name__", name))
+
+    @functools.wraps(function, updated=())
+    def watched(*arguments: Any, **keywords: Any) -> Any:
+        used: list[str] = []
+
+        def watch(frame: FrameType, event: str, _: Any) -> None:
+            if event == "call" and (frame.f_code in codes or f"{frame.f_globals.get('__name__')}.".startswith(modules)):
+                used.append(frame.f_code.co_qualname)
+
+        earlier = sys.getprofile()
+        sys.setprofile(watch)
+        try:
+            result = function(*arguments, **keywords)
+        finally:
+            sys.setprofile(earlier)
+        if used:
+            raise refuse(used[0])
+        return result
+
+    return watched
+
+
+def _named_by(value: Any, seen: set[int]) -> Iterator[Any]:
+    """The value, and all that it names if it is a function from the notebook, through other such functions too."""
+    if id(value) in seen:
+        return
+    seen.add(id(value))
+    yield value
+    function = getattr(value, "py_func", value)  # what numba compiled
+    if not inspect.isfunction(function) or function.__module__ != "__main__":
+        return
+    names = _names(function.__code__)
+    found = [function.__globals__.get(name, sys.modules.get(name)) for name in names]
+    found += [*inspect.getclosurevars(function).nonlocals.values(), *(function.__defaults__ or ())]
+    for item in found:  # grows as it goes, to follow package.module.function
+        if isinstance(item, ModuleType) and id(item) not in seen:
+            seen.add(id(item))
+            found += [vars(item)[name] for name in names if name in vars(item)]
+    for item in found:
+        yield from _named_by(item, seen)
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
