@@ -14,3 +14,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     nearest = get_close_matches(name, choices, n=1)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return UserError(f"There is no {kind} {name!r}.{guess} Choose from: {', '.join(choices)}.")
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise UserError(message)

@@ -1,0 +1,210 @@
+"""GASING traces: Yohanes Surya's way of doing sums from the front, in Indonesian. The wording is ours.
+
+A model writes from left to right, and so does this method: each place is settled before the next one starts.
+"""
+
+import os
+import re
+
+from minigpt.arithmetic.places import heading
+from minigpt.arithmetic.problems import Problem
+from minigpt.arithmetic.steps import Page, Trace, digits
+
+X = os.environ.get("X", "")
+
+
+class Gasing:
+    name = "gasing"
+    version = 1
+
+    def prompt(self, problem: Problem) -> str:
+        sign = {"*": "×", "/": "÷"}.get(problem.operation, problem.operation)
+        return f"Berapa {problem.left} {sign} {problem.right}?\n"
+
+    def trace(self, problem: Problem) -> Trace:
+        page = Page(self.prompt(problem))
+        procedure = {"+": add, "-": subtract, "*": multiply, "/": divide}[problem.operation]
+        procedure(page, problem.left, problem.right)
+        return page.trace()
+
+    def read_answer(self, text: str) -> str | None:
+        match = re.search(r"^jadi (-?[0-9]+(?: sisa [0-9]+)?)\Z", text, re.MULTILINE)
+        return match[1] if match else None
+
+
+def line_up(page: Page, kind: str, left: int, sign: str, right: int, reads: list[int]) -> int:
+    """Write both numbers at one length, so that every place has two digits."""
+    length = len(str(max(left, right)))
+    padded = f"{left:0{length}} {sign} {right:0{length}}"
+    word = {"line up": "susun", "swap": "tukar"}[kind]
+    return page.write(kind, None, (left, right), length, f"{word} {padded}", f"{kind}: {padded}", reads)
+
+
+def conclude(page: Page, answer: int, reads: list[int], remainder: int = 0) -> None:
+    rest, rest_gloss = (f" sisa {remainder}", f", remainder {remainder}") if remainder else ("", "")
+    page.new_line()
+    page.write("answer", None, (), answer, f"jadi {answer}{rest}", f"so the answer is {answer}{rest_gloss}", reads)
+
+
+def gather(page: Page, steps: list[int]) -> int:
+    """The number that the results of these steps spell, read from the front."""
+    return int("".join(str(page.steps[step].result) for step in steps))
+
+
+def add(page: Page, left: int, right: int) -> None:
+    """Sum each column, and glance right to see whether it must go up by one."""
+    source = line_up(page, "line up", left, "+", right, [])
+    length = page.steps[source].result
+    columns = list(zip(digits(left, length), digits(right, length), strict=True))
+    written = []
+    for place in reversed(range(length)):
+        a, b = columns[place]
+        page.new_line(*heading(place))
+        reads = [page.write("sum", place, (a, b), a + b, f"{a} + {b} = {a + b}", f"{a} + {b} = {a + b}", [source])]
+        value = a + b
+        for c, d in reversed(columns[:place]):
+            sum_ = f"{c} + {d} = {c + d}"
+            glance = page.write("glance", place, (c, d), c + d, f"lirik {sum_}", f"glance right: {sum_}", [source])
+            if c + d >= 10:
+                reads.append(page.write("raise", place, (value,), value + 1, "naik", "raise by one", [glance]))
+                value += 1
+            if c + d != 9:  # only a nine could still be tipped over by the columns behind it
+                reads.append(glance)
+                break
+        digit = value if place == length - 1 else value % 10  # the place in front has already taken the ten
+        written.append(page.write("digit", place, (value,), digit, f"tulis {digit}", f"write {digit}", reads))
+    conclude(page, gather(page, written), written)
+
+
+def subtract(page: Page, left: int, right: int) -> None:
+    """Subtract each column, and glance right to see whether it must go down by one."""
+    source = line_up(page, "line up", left, "-", right, [])
+    length = page.steps[source].result
+    comparison = compare(page, digits(left, length), digits(right, length), source)
+    sign = -1 if left < right else 1
+    if sign < 0:
+        left, right = right, left
+        source = line_up(page, "swap", left, "-", right, [source, comparison])
+    columns = list(zip(digits(left, length), digits(right, length), strict=True))
+    written = []
+    for place in reversed(range(length)):
+        page.new_line(*heading(place))
+        reads = [subtract_column(page, place, *columns[place], source)]
+        value = page.steps[reads[0]].result
+        for c, d in reversed(columns[:place]):
+            text, gloss = (" tidak bisa", " cannot be done") if c < d else (f" = {c - d}",) * 2
+            glance = page.write(
+                "glance", place, (c, d), c - d, f"lirik {c} - {d}{text}", f"glance right: {c} - {d}{gloss}", [source]
+            )
+            if c < d:
+                reads.append(page.write("lower", place, (value,), (value - 1) % 10, "turun", "lower by one", [glance]))
+                value = (value - 1) % 10
+            if c != d:  # only a zero could still be dragged under by the columns behind it
+                reads.append(glance)
+                break
+        written.append(page.write("digit", place, (value,), value, f"tulis {value}", f"write {value}", reads))
+    conclude(page, sign * gather(page, written), [comparison, *written])
+
+
+def compare(page: Page, left: list[int], right: list[int], source: int) -> int:
+    """Compare two numbers from the front, up to the first place where they differ."""
+    page.new_line("banding ", "compare: ")
+    for place in reversed(range(len(left))):
+        a, b = left[place], right[place]
+        order = (a > b) - (a < b)
+        text = f"{a} {'<=>'[order + 1]} {b}"
+        step = page.write("compare", place, (a, b), order, text, text, [source])
+        if order:
+            break
+    return step
+
+
+def subtract_column(page: Page, place: int, a: int, b: int, source: int) -> int:
+    """Where b is too large, add its partner to ten instead: the place in front has already given up that ten."""
+    if a >= b:
+        return page.write("difference", place, (a, b), a - b, f"{a} - {b} = {a - b}", f"{a} - {b} = {a - b}", [source])
+    partner = 10 - b
+    text, gloss = f"{a} - {b} pasangan {partner}", f"{a} - {b}: the partner of {b} to ten is {partner}"
+    step = page.write("partner", place, (a, b), partner, text, gloss, [source])
+    text = f"{a} + {partner} = {a + partner}"
+    return page.write("difference", place, (a, b), a + partner, text, text, [step])
+
+
+def multiply(page: Page, left: int, right: int) -> None:
+    """Sum the cross products that belong to each place, and merge that sum into the places in front."""
+    source = []
+    if len(str(left)) < len(str(right)):
+        left, right = right, left
+        source = [page.write("swap", None, (left, right), 0, f"tukar {left} × {right}", f"swap: {left} × {right}")]
+    upper, lower = digits(left), digits(right)
+    so_far = None
+    for place in reversed(range(len(upper) + len(lower) - 1)):
+        page.new_line(*heading(place))
+        pairs = [(upper[i], lower[place - i]) for i in reversed(range(len(upper))) if 0 <= place - i < len(lower)]
+        total = cross(page, place, pairs, source)
+        so_far = total if so_far is None else sum_of(page, "merge", place, so_far, total)
+    assert so_far is not None
+    conclude(page, page.steps[so_far].result, [so_far])
+
+
+def cross(page: Page, place: int, pairs: list[tuple[int, int]], source: list[int]) -> int:
+    """Multiply each pair of digits and keep a running sum, so that no step adds more than two numbers."""
+    total = None
+    for a, b in pairs:
+        word, gloss = ("silang ", "cross: ") if total is None and len(pairs) > 1 else ("", "")
+        text = f"{a} × {b} = {a * b}"
+        product = page.write("product", place, (a, b), a * b, word + text, gloss + text, source)
+        total = product if total is None else sum_of(page, "sum", place, total, product)
+    assert total is not None
+    return total
+
+
+def sum_of(page: Page, kind: str, place: int, first: int, second: int) -> int:
+    """Add the results of two steps. In a merge the first comes from the place in front, so it counts tenfold."""
+    scale, word, gloss = (10, "gabung ", "merge: ") if kind == "merge" else (1, "", "")
+    a, b = scale * page.steps[first].result, page.steps[second].result
+    text = f"{a} + {b} = {a + b}"
+    return page.write(kind, place, (a, b), a + b, word + text, gloss + text, [first, second])
+
+
+def divide(page: Page, dividend: int, divisor: int) -> None:
+    """Take the largest multiple that fits from each place; what remains joins the next digit."""
+    table = times_table(page, divisor) if divisor >= 10 else {}
+    remainder, last, written = 0, [], []
+    for place, digit in reversed(list(enumerate(digits(dividend)))):
+        page.new_line(*heading(place))
+        part = 10 * remainder + digit
+        word, gloss = ("gabung", "join:") if last else ("ambil", "take")
+        join = page.write("join", place, (remainder, digit), part, f"{word} {part}", f"{gloss} {part}", last)
+        times, remainder = divmod(part, divisor)
+        reads = [join, table[times]] if times in table else [join]
+        if "near" in X and table:
+            near = min(9, (2 * part + divisor) // (2 * divisor))
+            text = f"coba {near} × {divisor} = {near * divisor}"
+            page.write("try", place, (part, divisor), near, text, text, reads)
+            if near > times:
+                page.write("x", place, (), 0, f"{part} - {near * divisor} tidak bisa", "")
+        if "near" not in X or not table or near > times:
+            text = f"{times} × {divisor} = {times * divisor}"
+            fit = page.write("digit", place, (part, divisor), times, f"muat {text}", f"the most that fits: {text}", reads)
+        else:
+            fit = 0
+        text = f"{part} - {times * divisor} = {remainder}"
+        inputs = (part, times * divisor)
+        last = [page.write("remainder", place, inputs, remainder, f"sisa {text}" if "near" not in X else text, f"remainder: {text}", [join, fit])]
+        if "near" in X:
+            fit = page.write("digit", place, (), times, f"tulis {times}", "")
+        written.append(fit)
+    conclude(page, gather(page, written), written + last, remainder)
+
+
+def times_table(page: Page, divisor: int) -> dict[int, int]:
+    """Write the divisor's first nine multiples. Returns the step of each."""
+    page.new_line("tabel ", "times table: ")
+    table: dict[int, int] = {}
+    for times in range(1, 10):
+        multiple = times * divisor
+        text, gloss = f"{times}: {multiple}", f"{times} × {divisor} = {multiple}"
+        reads = [table[times - 1]] if table else []
+        table[times] = page.write("table", None, (times, divisor), multiple, text, gloss, reads)
+    return table

@@ -1,0 +1,63 @@
+"""Problems with two whole numbers and one sign: reading them, and their true answers."""
+
+import re
+from typing import NamedTuple
+
+from minigpt.errors import UserError
+
+MAX_DIGITS = 100
+OPERATIONS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
+SIGNS = str.maketrans("×xX·÷:−–", "****//--")
+PROBLEM = re.compile(r"([0-9]+)\s*([-+*/])\s*([0-9]+)\s*(?:=\s*)?\??")
+
+
+class Problem(NamedTuple):
+    left: int
+    operation: str  # one of + - * /
+    right: int
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.operation} {self.right}"
+
+    @property
+    def answer(self) -> str:
+        """The true answer, from Python's own integers: "8007", "-55" or "156 sisa 5" (156, remainder 5)."""
+        match self.operation:
+            case "+":
+                return str(self.left + self.right)
+            case "-":
+                return str(self.left - self.right)
+            case "*":
+                return str(self.left * self.right)
+        quotient, remainder = divmod(self.left, self.right)
+        return f"{quotient} sisa {remainder}" if remainder else str(quotient)
+
+    @property
+    def canonical(self) -> str:
+        """One spelling for a problem and its commuted twin, since knowing 12 * 34 gives away 34 * 12."""
+        if self.operation in "+*" and self.left < self.right:
+            return f"{self.right} {self.operation} {self.left}"
+        return str(self)
+
+
+def parse(text: str) -> Problem:
+    """Read a problem as people type it: "4859 + 3148", "23x12", "2345 : 15 ="."""
+    match = PROBLEM.fullmatch(text.strip().translate(SIGNS))
+    if not match:
+        raise UserError(f"Cannot read {excerpt(text)} as a problem. {how_to_write(text)}")
+    left, operation, right = match.groups()
+    if (longest := max(len(left), len(right))) > MAX_DIGITS:
+        raise UserError(f"An operand has {longest} digits, and the limit is {MAX_DIGITS}. Use a shorter number.")
+    if operation == "/" and int(right) == 0:
+        raise UserError(f"{excerpt(text)} is a division by zero, which has no answer. Use a divisor of 1 or more.")
+    return Problem(int(left), operation, int(right))
+
+
+def how_to_write(text: str) -> str:
+    if re.search(r"[0-9][.,][0-9]", text):
+        return "A point or comma could mark thousands or a fraction: write whole numbers with digits alone, as in 1250."
+    return 'Write two whole numbers, neither negative, with one of + - * / between them, as in "4859 + 3148".'
+
+
+def excerpt(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:40] + "...")

@@ -1,0 +1,19 @@
+"""The trace styles, by name."""
+
+from minigpt.arithmetic.gasing import Gasing
+from minigpt.arithmetic.problems import Problem, parse
+from minigpt.arithmetic.steps import Style, Trace
+from minigpt.errors import unknown
+
+STYLES: dict[str, Style] = {style.name: style for style in [Gasing()]}
+
+
+def get_style(name: str) -> Style:
+    if name not in STYLES:
+        raise unknown("trace style", name, STYLES)
+    return STYLES[name]
+
+
+def trace(problem: str | Problem, style: str = "gasing") -> Trace:
+    """The true trace of a problem, as the teacher writes it. No model is involved."""
+    return get_style(style).trace(parse(problem) if isinstance(problem, str) else problem)

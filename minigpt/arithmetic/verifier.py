@@ -1,0 +1,36 @@
+"""Find where a written trace first goes wrong. It explains a mistake; it never changes a score."""
+
+import re
+from os.path import commonprefix
+from typing import NamedTuple
+
+from minigpt.arithmetic.steps import Step, Trace
+
+STEP_END = re.compile(r", |\n|\Z")
+
+
+class Mistake(NamedTuple):
+    number: int  # of the first wrong step, counted from 0
+    step: Step  # what should stand there
+    written: str  # what does
+    span: tuple[int, int]  # where, in the written text
+
+    def __str__(self) -> str:
+        found = f"wrote {self.written!r}" if self.written else "wrote nothing"
+        return f"step {self.number + 1} ({self.step.kind}): {found} where {self.step.text!r} belongs"
+
+
+def first_mistake(trace: Trace, written: str) -> Mistake | None:
+    """A procedure leaves no choices, so the first wrong step is the first that departs from the true trace."""
+    if written == trace.text:
+        return None
+    fork = len(commonprefix([written, trace.text]))
+    # A step that was closed properly is right, even if what follows it is not. "= 72" for "= 7" is not closed.
+    closed = fork == len(written) or written[fork] in ",\n"
+    last = len(trace.steps) - 1
+    number = next((i for i, step in enumerate(trace.steps) if step.span[1] >= fork + closed), last)
+    step = trace.steps[number]
+    start = min(step.span[0], len(written))
+    ending = STEP_END.search(written, max(start, fork))
+    end = ending.start() if ending and number < last else len(written)
+    return Mistake(number, step, written[start:end], (start, end))

@@ -1,0 +1,60 @@
+"""What the model and the optimiser need of a backend, and how one is chosen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from minigpt.backends import cache, plain, updates
+from minigpt.backends.tape import Operations, Ops, forward_only
+from minigpt.backends.threads import thread_count
+from minigpt.errors import require, unknown
+
+OPERATIONS = (
+    "add", "transpose", "embed", "linear", "rms_norm", "layer_norm", "gelu", "swiglu", "rotate", "attention",
+    "dropout", "cross_entropy",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class TapeBackend:
+    """A backend that works on numpy arrays and learns through our own tape."""
+
+    name: str
+    operations: Operations
+    updates: ModuleType  # with squared_norm, adamw and muon
+    new_cache: Callable[[int, int, int, int, int], Any]
+    threads: int
+
+    def ops(self) -> Ops:
+        return forward_only(self.operations)
+
+    def put(self, array: np.ndarray) -> np.ndarray:
+        """A numpy array of floats, as this backend's operations need it."""
+        return np.require(array, np.float32, ["C", "W"])
+
+    def put_batch(self, batch: Any) -> Any:
+        return batch
+
+    def fetch(self, array: np.ndarray) -> np.ndarray:
+        return array
+
+
+Backend = TapeBackend
+
+
+def get_backend(name: str | None = None, device: str | None = None) -> Backend:
+    name = name or "numba"
+    if name not in ("numba", "plain"):
+        raise unknown("backend", name, ["numba", "plain"])
+    require(device in (None, "cpu"), f"The {name} backend runs on the CPU alone. For {device}, use --backend torch.")
+    operations = {operation: getattr(plain, operation) for operation in OPERATIONS}
+    if name == "plain":
+        return TapeBackend(name, operations, updates, cache.Cache, threads=1)  # numpy's matmul has its own threads
+    from minigpt.backends.fast import operations as fast
+    from minigpt.backends.fast import updates as fast_updates
+
+    twins = {operation: getattr(fast, operation) for operation in OPERATIONS if hasattr(fast, operation)}
+    return TapeBackend(name, operations | twins, fast_updates, fast.Cache, thread_count())

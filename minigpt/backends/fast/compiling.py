@@ -1,0 +1,62 @@
+"""How kernels are compiled, and kept on disk for next time."""
+
+import sys
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+from minigpt.backends.fast.vector import LANES
+
+# numba's cache notices an edit to a kernel's own file, but not to what it calls. So a kernel's name on disk
+# carries a hash of this whole folder, and of the plain files whose constants the kernels use.
+FOLDER = Path(__file__).parent
+SOURCES = [*sorted(FOLDER.glob("*.py")), FOLDER.parent / "plain.py", FOLDER.parent / "updates.py"]
+FINGERPRINT = f"{LANES}_{sha256(b''.join(path.read_bytes() for path in SOURCES)).hexdigest()[:8]}"
+
+# No fast-math: `exp` depends on exact rounding. No reference counting (_nrt): kernels never allocate.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A function that Python calls. It releases the GIL, so that other threads run meanwhile."""
+    function.__qualname__ += f"_{FINGERPRINT}"
+    return numba.njit(nogil=True, cache=True, **OPTIONS)(function)
+
+
+def routine(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """A function that only kernels call. It is compiled once, for this signature, when one of them first needs it."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        compiled = numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
+        # Without this, numba compiles a copy for each constant argument that it meets.
+        template = compiled.get_call_template
+        compiled.get_call_template = lambda arguments, keywords: template(signature, keywords)
+        return compiled
+
+    return decorate
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A few lines that become part of whichever kernel uses them."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+
+
+class Announcer(event.Listener):
+    """Explains the pause when a kernel is not in the cache."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
+            self.said = True
+            print("Compiling the kernels for this processor. It takes some seconds, and happens once.", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", Announcer())

@@ -1,0 +1,150 @@
+"""The kernels, dressed as operations: the same arguments and results as their twins in `backends/plain.py`.
+
+Kernels read raw memory, so arrays must be float32 and contiguous. `Model` sees to that for what users pass in.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from minigpt.backends import plain
+from minigpt.backends.fast import attention as attention_kernels
+from minigpt.backends.fast import elementwise, matmul, rowwise
+from minigpt.backends.fast.buffers import empty
+from minigpt.backends.fast.cached_attention import cached_attention
+from minigpt.backends.fast.vector import LANES
+from minigpt.backends.plain import Array, Gradients, Result
+from minigpt.data.batch import Batch
+
+NO_BIAS = np.empty(0, np.float32)
+
+
+def add(a: Array, b: Array) -> Result:
+    y = empty(*a.shape)
+    elementwise.add(y, a, b)
+    return y, lambda dy: (dy, dy)
+
+
+def embed(table: Array, ids: Array) -> Result:
+    def backward(dy: Array) -> Gradients:
+        dtable = empty(*table.shape)
+        elementwise.embed_backward(dtable, dy, ids)
+        return (dtable,)
+
+    return table.take(ids, axis=0), backward
+
+
+def linear(x: Array, weight: Array, bias: Array | None = None) -> Result:
+    turned = not weight.flags.c_contiguous  # a tied head is the token table, transposed
+    stored = weight.T if turned else weight
+    y = empty(len(x), weight.shape[1])
+    matmul.linear_forward(y, x, stored, turned, NO_BIAS if bias is None else bias, empty(matmul.SCRATCH))
+
+    def backward(dy: Array) -> Gradients:
+        dx, dweight, dbias = empty(*x.shape), empty(*weight.shape), NO_BIAS if bias is None else empty(len(bias))
+        matmul.linear_backward(dx, dweight, dbias, dy, x, stored, turned, empty(matmul.SCRATCH))
+        return dx, dweight, None if bias is None else dbias
+
+    return y, backward
+
+
+def norm(x: Array, gain: Array, bias: Array | None, centre: bool) -> Result:
+    y, statistics = empty(*x.shape), empty(2, x.size // len(gain))
+    rowwise.norm_forward(y, statistics, x, gain, NO_BIAS if bias is None else bias, centre)
+
+    def backward(dy: Array) -> Gradients:
+        dx, dgain, dbias = empty(*x.shape), empty(len(gain)), NO_BIAS if bias is None else empty(len(bias))
+        rowwise.norm_backward(dx, dgain, dbias, dy, x, statistics, gain, centre)
+        return dx, dgain, None if bias is None else dbias
+
+    return y, backward
+
+
+def rms_norm(x: Array, gain: Array) -> Result:
+    return norm(x, gain, None, centre=False)
+
+
+def layer_norm(x: Array, gain: Array, bias: Array | None = None) -> Result:
+    return norm(x, gain, bias, centre=True)
+
+
+def gelu(x: Array) -> Result:
+    y, slope = empty(*x.shape), empty(*x.shape)
+    elementwise.gelu_forward(y, slope, x)
+
+    def backward(dy: Array) -> Gradients:
+        dx = empty(*dy.shape)
+        elementwise.product(dx, dy, slope)
+        return (dx,)
+
+    return y, backward
+
+
+def swiglu(gate: Array, up: Array) -> Result:
+    y = empty(*gate.shape)
+    elementwise.swiglu_forward(y, gate, up)
+
+    def backward(dy: Array) -> Gradients:
+        dgate, dup = empty(*dy.shape), empty(*dy.shape)
+        elementwise.swiglu_backward(dgate, dup, dy, gate, up)
+        return dgate, dup
+
+    return y, backward
+
+
+@lru_cache(maxsize=32)
+def rotation_tables(length: int, width: int, head_size: int, base: float) -> tuple[Array, Array]:
+    angle = np.tile(plain.angles(np.arange(length), head_size, base), width // head_size).repeat(2, axis=1)
+    return np.cos(angle).astype(np.float32), (np.sin(angle) * np.tile([-1, 1], width // 2)).astype(np.float32)
+
+
+def rotate(x: Array, positions: Array, head_size: int, base: float) -> Result:
+    cos, sin = rotation_tables(1 << elementwise.highest(positions).bit_length(), x.shape[1], head_size, base)
+
+    def turn(x: Array, direction: float) -> Array:
+        y = empty(*x.shape)
+        elementwise.rotate(y, x, positions, cos, sin, direction)
+        return y
+
+    return turn(x, 1.0), lambda dy: (turn(dy, -1.0),)
+
+
+def attention(q: Array, k: Array, v: Array, batch: Batch, head_size: int, layer: int = 0) -> Result:
+    heads, room = q.shape[1] // head_size, attention_kernels.scratch_size(batch.window, head_size)
+    y, peaks, sums = empty(*q.shape), empty(heads, len(q)), empty(heads, len(q))
+    attention_kernels.attention_forward(y, peaks, sums, q, k, v, batch.bounds, head_size, empty(room))
+
+    def backward(dy: Array) -> Gradients:
+        gradients = empty(*q.shape), empty(*k.shape), empty(*v.shape)
+        attention_kernels.attention_backward(
+            *gradients, dy, y, peaks, sums, q, k, v, batch.bounds, head_size, empty(room)
+        )
+        return gradients
+
+    return y, backward
+
+
+def cross_entropy(logits: Array, targets: Array) -> Result:
+    weights, sums = empty(*logits.shape), empty(len(logits))
+    loss = rowwise.cross_entropy_forward(weights, sums, logits, targets)
+
+    def backward(dloss: Array) -> Gradients:
+        dlogits = empty(*weights.shape)
+        rowwise.cross_entropy_backward(dlogits, weights, sums, targets, float(dloss))
+        return (dlogits,)
+
+    return np.array(loss, np.float32), backward
+
+
+class Cache:
+    """The twin of `backends.cache.Cache`."""
+
+    def __init__(self, layers: int, slots: int, length: int, key_heads: int, head_size: int) -> None:
+        self.blocks = -(-length // LANES)
+        shape = (slots, key_heads, self.blocks, head_size, LANES)
+        self.layers = [(np.zeros(shape, np.float32), np.zeros(shape, np.float32)) for _ in range(layers)]
+
+    def attention(self, q: Array, k: Array, v: Array, batch: Batch, head_size: int, layer: int) -> Array:
+        y, scores = empty(*q.shape), empty(self.blocks * LANES)
+        cached_attention(y, q, k, v, *self.layers[layer], batch.examples, batch.positions, scores)
+        return y

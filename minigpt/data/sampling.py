@@ -1,0 +1,62 @@
+"""Drawing problems."""
+
+from collections.abc import Callable, Iterable, Iterator
+from random import Random
+
+from minigpt.arithmetic import Problem
+from minigpt.data.hard_cases import FAMILIES, Family
+from minigpt.data.held_out import Split, split_of
+from minigpt.data.skills import Skill
+from minigpt.errors import UserError
+
+PATIENCE = 3000  # this many useless draws in a row mean that a range has no more to give
+MIRRORED = 0.1  # the share of sums and products that come with their operands the other way round
+
+
+def draw_operand(rng: Random, span: tuple[int, int], full_length: float) -> int:
+    """Choose the length first. A uniform draw up to 9999 would give a one-digit number once in a thousand."""
+    low, high = span
+    shortest, longest = len(str(low)), len(str(high))
+    length = longest if rng.random() < full_length else rng.randint(shortest, longest)
+    return rng.randint(max(low, 10 ** (length - 1) if length > 1 else 0), min(high, 10**length - 1))
+
+
+def draw(rng: Random, skill: Skill, family: Family | None = None) -> Problem:
+    """One problem of a skill, from the given family of hard cases or from the skill's own mix."""
+    left, right = (draw_operand(rng, span, skill.full_length) for span in (skill.left, skill.right))
+    if family is None and rng.random() < skill.hard:
+        family = rng.choice(FAMILIES[skill.operation])
+    if family:
+        left, right = family(rng, left, right)
+    if skill.operation in "+*" and skill.hard and rng.random() < MIRRORED:
+        left, right = right, left
+    return Problem(left, skill.operation, right)
+
+
+def draw_from_split(rng: Random, skill: Skill, split: Split, family: Family | None = None) -> Problem | None:
+    for _ in range(PATIENCE):
+        problem = draw(rng, skill, family)
+        if skill.covers(problem) and split_of(problem) == split:
+            return problem
+    return None
+
+
+def training_problems(rng: Random, skills: Iterable[Skill]) -> Iterator[Problem]:
+    """An endless mix of the skills, none of it held out."""
+    mix = list(skills)
+    shares = [skill.share for skill in mix]
+    while True:
+        (skill,) = rng.choices(mix, shares)
+        if not (problem := draw_from_split(rng, skill, "train")):
+            raise UserError(f"Every problem of {skill} is held out, so none can train. Widen that range.")
+        yield problem
+
+
+def distinct(source: Callable[[], Problem | None], count: int) -> list[Problem]:
+    """`count` different problems, or as many as the source has."""
+    found: dict[Problem, None] = {}
+    repeats = 0
+    while len(found) < count and repeats < PATIENCE // 10 and (problem := source()):
+        repeats = repeats + 1 if problem in found else 0
+        found[problem] = None
+    return list(found)

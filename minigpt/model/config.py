@@ -1,0 +1,43 @@
+"""An architecture is a config, not a class. The defaults give the modern block."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from minigpt.errors import require
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    layers: int = 3
+    width: int = 64
+    heads: int = 4
+    mlp_width: int = 160
+    context: int = 256  # the most tokens that the model reads at once
+    vocabulary: int = 284  # rows of the token table; it may have more than the tokenizer uses
+    positions: Literal["rope", "learned"] = "rope"
+    rope_base: float = 1000.0
+    norm: Literal["rms", "layer"] = "rms"
+    query_key_norm: bool = True
+    mlp: Literal["swiglu", "gelu"] = "swiglu"
+    biases: bool = False
+    dropout: float = 0.0  # after the embedding, and on what attention and the MLP add to the stream
+    queries_per_key: int = 1  # above 1, several query heads share their keys and values
+    tied: bool = False  # whether the token table is also the output head
+    table_width: int = 0  # above 0, the token table is this narrow, and projected to and from the model's width
+
+    def __post_init__(self) -> None:
+        for name in ("layers", "width", "heads", "mlp_width", "context", "vocabulary", "queries_per_key"):
+            require(getattr(self, name) > 0, f"{name} must be 1 or more")
+        require(self.width % self.heads == 0, f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        require(self.heads % self.queries_per_key == 0, "heads must be a multiple of queries_per_key")
+        require(self.positions != "rope" or self.head_size % 2 == 0, "width / heads must be even: RoPE turns pairs")
+        require(0 <= self.dropout < 1, "dropout must be at least 0 and below 1")
+        require(self.rope_base > 0 and self.table_width >= 0, "rope_base and table_width must not be negative")
+
+    @property
+    def head_size(self) -> int:
+        return self.width // self.heads
+
+    @property
+    def key_heads(self) -> int:
+        return self.heads // self.queries_per_key

@@ -1,0 +1,74 @@
+"""Generation: take the likeliest next token, append it, and repeat. Many prompts go at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from minigpt.backends.backend import Backend
+from minigpt.backends.tape import Ops
+from minigpt.backends.threads import in_parallel
+from minigpt.data.batch import NO_TARGET, Batch
+from minigpt.model.transformer import Transformer
+
+CACHE_BYTES = 2**27  # a thread's cache stays within this, unless one sequence alone needs more
+MOST_SLOTS = 192
+
+
+def generate(
+    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], end: int, usable: int
+) -> list[list[int]]:
+    """What the model writes after each prompt, without the end token. Threads share out the prompts."""
+    written: list[list[int]] = [[] for _ in prompts]
+    threads = max(1, min(backend.threads, len(prompts) // 128))  # a small share is all Python, which cannot overlap
+
+    def work(first: int) -> None:
+        for number, token in stream(transformer, backend, prompts[first::threads], end, usable):
+            written[first + number * threads].append(token)
+
+    in_parallel(work, range(threads))
+    return written
+
+
+def stream(
+    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], end: int, usable: int
+) -> Iterator[tuple[int, int]]:
+    """Yield (prompt's number, token) as each is written. Only the first `usable` ids are tokens.
+
+    Each sequence has a slot in the cache. When it ends, or fills the context, the next prompt takes the slot.
+    """
+    config = transformer.config
+    slot_bytes = 8 * config.layers * config.context * config.key_heads * config.head_size
+    slots = min(len(prompts), MOST_SLOTS, max(1, CACHE_BYTES // slot_bytes))
+    cache = backend.new_cache(config.layers, slots, config.context, config.key_heads, config.head_size)
+    transformer = replace(transformer, ops=Ops(**vars(transformer.ops) | {"attention": cache.attention}))
+
+    waiting = ((number, prompt) for number, prompt in enumerate(prompts) if len(prompt) <= config.context)
+    active = {slot: (number, 0, prompt) for slot, (number, prompt) in zip(range(slots), waiting, strict=False)}
+    while active:  # slot: (prompt's number, tokens already in the cache, tokens still to read)
+        batch, last_rows = unread_tokens(active)
+        logits = backend.fetch(transformer(backend.put_batch(batch)))[last_rows, :usable]  # (slots, V)
+        for (slot, (number, read, unread)), token in zip(list(active.items()), logits.argmax(1).tolist(), strict=True):
+            if token != end:
+                yield number, token
+            if token != end and read + len(unread) < config.context:
+                active[slot] = number, read + len(unread), [token]
+            elif following := next(waiting, None):
+                active[slot] = following[0], 0, following[1]
+            else:
+                del active[slot]
+
+
+def unread_tokens(active: dict[int, tuple[int, int, list[int]]]) -> tuple[Batch, list[int]]:
+    """A flat batch of whole new prompts and single new tokens alike, and the row where each sequence ends."""
+    tokens: list[int] = []
+    positions: list[int] = []
+    slots: list[int] = []
+    last_rows = []
+    for slot, (_, read, unread) in active.items():
+        tokens += unread
+        positions += range(read, read + len(unread))
+        slots += [slot] * len(unread)
+        last_rows.append(len(tokens) - 1)
+    n = len(tokens)
+    return Batch(np.array(tokens), np.full(n, NO_TARGET), np.array(positions), np.array(slots), n), last_rows

@@ -1,0 +1,96 @@
+"""The transformer, written once. Every backend and every architecture runs these lines.
+
+`ops` does the arithmetic. `tap(name, x)` sees each activation, and returns it or a replacement.
+Shapes: N tokens, D width, H heads of size S, V vocabulary.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from minigpt.backends.tape import Ops
+from minigpt.data.batch import Batch
+from minigpt.model.config import ModelConfig
+
+Tensor = Any  # a numpy array or a torch tensor: whichever `ops` works on
+Tap = Callable[[str, Tensor], Tensor]
+
+
+def untouched(name: str, x: Tensor) -> Tensor:
+    return x
+
+
+@dataclass
+class Transformer:
+    config: ModelConfig
+    weights: dict[str, Tensor]
+    ops: Ops
+    tap: Tap = untouched
+
+    def __call__(self, batch: Batch) -> Tensor:
+        """For each token, a score for every token that could come next."""
+        x = self.tap("embedding", self.embed(batch))  # (N, D): the residual stream
+        for layer in range(self.config.layers):
+            x = self.block(x, batch, layer)
+        return self.tap("logits", self.unembed(x))  # (N, V)
+
+    def embed(self, batch: Batch) -> Tensor:
+        x = self.ops.embed(self.weights["tokens"], batch.tokens)
+        if self.config.table_width:
+            x = self.linear(x, "widen")
+        if self.config.positions == "learned":
+            x = self.ops.add(x, self.ops.embed(self.weights["positions"], batch.positions))
+        return self.dropout(x, batch, site=0)
+
+    def block(self, x: Tensor, batch: Batch, layer: int) -> Tensor:
+        """Attention fetches from earlier tokens, and the MLP works on what it fetched. Both only add to the stream."""
+        fetched = self.attention(self.norm(x, f"{layer}.attention_norm"), batch, layer)
+        x = self.ops.add(x, self.dropout(self.tap(f"{layer}.attention", fetched), batch, site=2 * layer + 1))
+        worked = self.mlp(self.norm(x, f"{layer}.mlp_norm"), f"{layer}")
+        x = self.ops.add(x, self.dropout(self.tap(f"{layer}.mlp", worked), batch, site=2 * layer + 2))
+        return self.tap(f"{layer}.residual", x)
+
+    def attention(self, x: Tensor, batch: Batch, layer: int) -> Tensor:
+        q = self.query_or_key(x, batch, f"{layer}.query")  # (N, H*S): what each token looks for
+        k = self.query_or_key(x, batch, f"{layer}.key")  # what it can be found by
+        v = self.tap(f"{layer}.value", self.linear(x, f"{layer}.value"))  # what it hands over
+        mixed = self.ops.attention(q, k, v, batch, self.config.head_size, layer)  # (N, H*S)
+        return self.linear(self.tap(f"{layer}.mixed", mixed), f"{layer}.out")  # (N, D)
+
+    def query_or_key(self, x: Tensor, batch: Batch, name: str) -> Tensor:
+        x = self.linear(x, name)
+        if self.config.query_key_norm:  # it keeps the scores in bounds, so that a high learning rate is safe
+            x = self.ops.rms_norm(x, self.weights[f"{name}_norm"])
+        if self.config.positions == "rope":
+            x = self.ops.rotate(x, batch.positions, self.config.head_size, self.config.rope_base)
+        return self.tap(name, x)
+
+    def mlp(self, x: Tensor, name: str) -> Tensor:
+        up = self.linear(x, f"{name}.up")  # (N, mlp_width)
+        gated = self.config.mlp == "swiglu"
+        hidden = self.ops.swiglu(self.linear(x, f"{name}.gate"), up) if gated else self.ops.gelu(up)
+        return self.linear(self.tap(f"{name}.hidden", hidden), f"{name}.down")  # (N, D)
+
+    def unembed(self, x: Tensor) -> Tensor:
+        x = self.norm(x, "final_norm")
+        if self.config.table_width:
+            x = self.linear(x, "narrow")
+        head = self.ops.transpose(self.weights["tokens"]) if self.config.tied else self.weights["head"]
+        return self.ops.linear(x, head)
+
+    def linear(self, x: Tensor, name: str) -> Tensor:
+        return self.ops.linear(x, self.weights[name], self.weights.get(f"{name}.bias"))
+
+    def norm(self, x: Tensor, name: str) -> Tensor:
+        if self.config.norm == "rms":
+            return self.ops.rms_norm(x, self.weights[name])
+        return self.ops.layer_norm(x, self.weights[name], self.weights.get(f"{name}.bias"))
+
+    def dropout(self, x: Tensor, batch: Batch, site: int) -> Tensor:
+        training = batch.noise is not None
+        return self.ops.dropout(x, self.config.dropout, batch, site) if training and self.config.dropout else x
+
+
+def summed_loss(config: ModelConfig, weights: dict[str, Tensor], ops: Ops, batch: Batch) -> Tensor:
+    """What training lowers, summed over the batch's targets."""
+    return ops.cross_entropy(Transformer(config, weights, ops)(batch), batch.targets)

@@ -1,0 +1,17 @@
+"""What the rest of the engine knows of a tokenizer."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+
+class Tokenizer(Protocol):
+    tokens: list[str]  # by id
+    pad: int  # the id that fills the unused end of a window
+    end: int  # the id that closes a trace
+
+    def encode(self, text: str) -> list[int]: ...
+
+    def decode(self, ids: Iterable[int]) -> str: ...
+
+    def describe(self) -> dict[str, Any]:
+        """Its `kind` and all else that rebuilds it, as JSON. A checkpoint stores this."""

@@ -1,0 +1,55 @@
+"""The syllabic tokenizer: cut text into syllables, digits and signs, and spell out whatever the vocabulary lacks."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from minigpt.tokenizers.syllables import SYLLABLE
+from minigpt.tokenizers.vocabulary import END, HALF_BYTES, PAD, VOCABULARY
+
+# A space goes with a sign or a syllable, never with a digit, so that 7 is the same token wherever it stands.
+SIGN = " [-+×÷=<>] |[,:] "
+SPACED_SYLLABLE = f" ?{SYLLABLE}(?: (?=[-(]*[0-9]))?"
+PIECE = re.compile(f"[0-9]|{SIGN}|{SPACED_SYLLABLE}|.|\n")
+
+
+class SyllabicTokenizer:
+    def __init__(self, tokens: Sequence[str] = VOCABULARY) -> None:
+        self.tokens = list(tokens)
+        self.ids = {token: number for number, token in enumerate(tokens)}
+        self.pad, self.end = self.ids[PAD], self.ids[END]
+        self._hex_digits = {self.ids[token]: f"{value:x}" for value, token in enumerate(HALF_BYTES)}
+
+    def encode(self, text: str) -> list[int]:
+        ids = []
+        for piece in PIECE.findall(text):
+            if piece in self.ids:
+                ids.append(self.ids[piece])
+            else:
+                ids += self.spell(piece)
+        return ids
+
+    def spell(self, piece: str) -> list[int]:
+        """Fall back to characters, and from there to the halves of their UTF-8 bytes. So any text survives."""
+        ids = []
+        for character in piece:
+            if character in self.ids:
+                ids.append(self.ids[character])
+            else:
+                ids += [self.ids[HALF_BYTES[int(half, 16)]] for half in character.encode(errors="surrogatepass").hex()]
+        return ids
+
+    def decode(self, ids: Iterable[int]) -> str:
+        pieces = []
+        for is_half_byte, run in groupby(ids, self._hex_digits.__contains__):
+            if is_half_byte:
+                halves = "".join(self._hex_digits[number] for number in run)
+                whole = halves + "f" * (len(halves) % 2)  # an untrained model may stop in mid-byte
+                pieces.append(bytes.fromhex(whole).decode(errors="replace"))
+            else:
+                pieces += [self.tokens[number] for number in run]
+        return "".join(pieces)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "syllabic", "tokens": self.tokens}

@@ -1,0 +1,57 @@
+"""One training step on our own tape: forward, backward, update."""
+
+import math
+from typing import Protocol, SupportsFloat
+
+import numpy as np
+
+from minigpt.backends.backend import TapeBackend
+from minigpt.backends.tape import Tape
+from minigpt.backends.threads import in_parallel
+from minigpt.data.batch import NO_TARGET, Batch
+from minigpt.model.config import ModelConfig
+from minigpt.model.transformer import summed_loss
+from minigpt.model.weights import Weights
+from minigpt.training.optimiser import Optimiser, OptimiserConfig
+
+PASS_TOKENS = 1024  # a thread takes about this many tokens through the model at a time, which bounds its memory
+
+
+class Learner(Protocol):
+    """What the loop needs, from this file or from torch."""
+
+    def step(self, batch: Batch, step: int, steps: int) -> SupportsFloat:
+        """Learn from a batch. Returns its mean loss, which is not finite if the loss or a gradient was not."""
+
+    def state(self) -> tuple[Weights, Weights]:
+        """The weights and the optimiser's moments, as numpy arrays that are good until the next step."""
+
+
+class TapeLearner:
+    def __init__(
+        self, model: ModelConfig, optimiser: OptimiserConfig, weights: Weights, moments: Weights, backend: TapeBackend
+    ) -> None:
+        self.model, self.weights, self.backend = model, weights, backend
+        self.optimiser = Optimiser(optimiser, weights, moments, backend)
+
+    def step(self, batch: Batch, step: int, steps: int) -> float:
+        # Every target counts the same, whichever thread has it: sum first, and divide by all the batch's targets.
+        scale = 1 / max(1, int(np.count_nonzero(batch.targets != NO_TARGET)))
+        outcomes = in_parallel(lambda share: self.gradients(share, scale), batch.split(self.backend.threads))
+        norm = self.optimiser.step([gradients for _, gradients in outcomes], step, steps)
+        return scale * sum(loss for loss, _ in outcomes) if math.isfinite(norm) else math.nan
+
+    def gradients(self, batch: Batch, scale: float) -> tuple[float, Weights]:
+        """The summed loss of a batch, and the gradients of scale × that."""
+        add = self.backend.operations["add"]
+        loss, gradients = 0.0, {}
+        for part in batch.split(math.ceil(len(batch.tokens) / PASS_TOKENS)):
+            tape = Tape(self.backend.operations)
+            part_loss = summed_loss(self.model, self.weights, tape.ops, part)
+            loss += float(part_loss)
+            for name, gradient in tape.gradients(part_loss, self.weights, scale).items():
+                gradients[name] = add(gradients[name], gradient)[0] if name in gradients else gradient
+        return loss, gradients
+
+    def state(self) -> tuple[Weights, Weights]:
+        return self.weights, self.optimiser.moments
