@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from minigpt.cli import assignments
 from minigpt.cli.common import note
 from minigpt.errors import UserError
 
@@ -14,6 +15,11 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def minigpt() -> None:
     """Train a transformer to do arithmetic."""
+
+
+app.command()(assignments.blank)
+app.command()(assignments.check)
+app.command()(assignments.grade)
 
 
 def main() -> None:

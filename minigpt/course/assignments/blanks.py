@@ -1,0 +1,70 @@
+"""From a solved notebook to the blank that students get."""
+
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from minigpt.course.assignments.keys import Key, read_key
+from minigpt.course.assignments.markers import blank_source, regions
+from minigpt.course.assignments.notebooks import FORMAT, Cell, Notebook, read_notebook, write_notebook
+from minigpt.errors import UserError
+
+
+def blank(key: Key) -> Notebook:
+    if not any(regions(cell, "SOLUTION") for cell in key.cells):
+        raise UserError(f"{key.path.name} marks no solution. Put each between ### BEGIN SOLUTION and ### END SOLUTION.")
+    if unmarked := [question.name for question in key.questions if not question.model_answer]:
+        raise UserError(f"{key.path.name}: put a model answer to {unmarked[0]!r} between solution markers.")
+    cells = []
+    for number, cell in enumerate(key.cells):
+        source = blank_source(cell)
+        pictures = {name: picture for name, picture in cell.attachments.items() if f"attachment:{name}" in source}
+        cells.append(replace(cell, source=source, id=cell.id or f"cell-{number}", attachments=pictures))
+    stamp = {"format": FORMAT, "assignment": key.name, "blank": _fingerprint(cells), "redefined": sorted(key.redefined)}
+    return Notebook(cells, stamp)
+
+
+def write_blanks(source: Path, target: Path | None, *, force: bool = False) -> list[Path]:
+    """Blank a notebook, or each in a folder. Nothing is written unless all of it can be."""
+    pairs = _pairs(source, target)
+    blanks = [blank(read_key(solved)) for solved, _ in pairs]
+    for solved, path in pairs:
+        if path.exists() and path.samefile(solved):
+            raise UserError(f"The blank would replace {solved} itself. Name another place for it.")
+        if path.exists() and not force and not _untouched(path):
+            raise UserError(f"{path} is no untouched blank, and may hold answers. Move it, or replace it with --force.")
+    for notebook, (_, path) in zip(blanks, pairs, strict=True):
+        write_notebook(notebook, path)
+    return [path for _, path in pairs]
+
+
+def _pairs(source: Path, target: Path | None) -> list[tuple[Path, Path]]:
+    if not source.exists():
+        raise UserError(f"There is nothing at {source}. Give a solved notebook, or a folder of them.")
+    folder = (source if source.is_dir() else source.parent).resolve()
+    if target is None:
+        if folder.name != "solutions":
+            raise UserError(f"Say where the blank goes, as in: minigpt blank {source} handout")
+        target = folder.with_name("exercises")
+    one_file = target.suffix == ".ipynb"
+    if not source.is_dir():
+        return [(source, target if one_file else target / source.name)]
+    solved = sorted(source.glob("[!.]*.ipynb"))
+    if not solved:
+        raise UserError(f"{source} holds no notebook. Give the folder that holds the solved ones.")
+    if one_file:
+        raise UserError(f"The blanks of a folder go to a folder, not to {target}. Name one.")
+    return [(path, target / path.name) for path in solved]
+
+
+def _untouched(path: Path) -> bool:
+    try:
+        notebook = read_notebook(path)
+    except UserError:
+        return False
+    return notebook.stamp.get("blank") == _fingerprint(notebook.cells)
+
+
+def _fingerprint(cells: list[Cell]) -> str:
+    return hashlib.sha256(json.dumps([cell.source for cell in cells if cell.source]).encode()).hexdigest()[:16]

@@ -1,0 +1,84 @@
+"""What happens inside the kernel during grading: only the original checks run, and each outcome is recorded."""
+
+import json
+import linecache
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from minigpt.course.assignments import checks
+
+
+class Referee:
+    def __init__(self, namespace: dict[str, Any], seed: int, record: Callable[[dict[str, Any]], None]) -> None:
+        self.namespace = namespace
+        self.seed = seed
+        self.record = record
+        self.given: dict[str, Any] = {}
+        self.passed: set[str] = set()
+        self.due: set[str] = set()  # empty while the student's own copy of a check runs
+
+    def keep(self, names: Sequence[str]) -> None:
+        """Remember what a given cell has just defined, before the student can reuse its names."""
+        self.given |= {name: self.namespace[name] for name in names if name in self.namespace}
+
+    def run_checks(self, names: Sequence[str], source: str) -> None:
+        """Run an original check cell on the student's answers and the given values."""
+        before = self.namespace | self.given
+        namespace = dict(before)
+        self.due = set(names) - self.passed
+        try:
+            run_source(source, namespace, f"<cell of check {names[0]}>")
+        except Exception as error:
+            for name in self.due:
+                self.record({"check": name, "passed": False, "feedback": checks.explain(error)})
+        finally:
+            self.due = set()
+        defined = {name: value for name, value in namespace.items() if name not in before or before[name] is not value}
+        self.given |= defined
+        self.namespace.update(defined)
+
+    def judge(self, name: str, function: checks.Check) -> None:
+        if name not in self.due:
+            return
+        self.due.remove(name)
+        try:
+            checks.attempt(name, function, self.seed)
+        except checks.CheckFailed as failure:
+            feedback = str(failure).removeprefix(f"Not passed: {name}\n")
+            self.record({"check": name, "passed": False, "feedback": feedback[:4000]})
+        else:
+            self.passed.add(name)
+            self.record({"check": name, "passed": True, "feedback": ""})
+
+
+def run_source(source: str, namespace: dict[str, Any], filename: str) -> None:
+    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)  # for tracebacks
+    exec(compile(source, filename, "exec", optimize=0), namespace)
+
+
+current: Referee  # the kernel's one referee
+
+
+def start(path: str, seed: int) -> None:
+    """The first cell of a notebook under grading. Records go to `path`, a line each, so that a crash loses none."""
+    from IPython import get_ipython
+
+    def record(event: dict[str, Any]) -> None:
+        with open(path, "a", encoding="utf-8") as records:
+            records.write(json.dumps(event) + "\n")
+
+    def after_cell(result: Any) -> None:
+        error = result and (result.error_before_exec or result.error_in_exec)
+        if isinstance(error, KeyboardInterrupt):  # how nbval ends a cell that is out of time
+            record({"interrupted": True})
+        elif error:
+            record({"error": checks.explain(error)[:4000]})
+
+    global current
+    shell: Any = get_ipython()
+    shell.ask_exit = lambda: None  # a stray exit() would end the kernel a few cells later
+    shell.events.register("post_run_cell", after_cell)
+    current = Referee(shell.user_ns, seed, record)
+    checks.referee = current.judge
+    record({"kernel": os.getpid()})

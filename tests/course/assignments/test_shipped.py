@@ -1,0 +1,74 @@
+"""Every assignment in solutions/, tested without a kernel. The fixture goes through the same tests."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+from minigpt.course.assignments.blanks import blank
+from minigpt.course.assignments.keys import read_key
+from minigpt.course.assignments.notebooks import Cell, Notebook, read_notebook
+from minigpt.course.assignments.rehearsing import faults_of_checks, leaks, passed_by
+
+ROOT = Path(__file__).parents[3]
+FIXTURES = ROOT / "tests" / "fixtures" / "assignments"
+SOLVED = sorted((ROOT / "solutions").glob("*.ipynb"))
+ASSIGNMENTS = {"fixture": (FIXTURES / "solved.ipynb", FIXTURES / "blank.ipynb", FIXTURES / "wrong.py")} | {
+    path.stem: (path, ROOT / "exercises" / path.name, Path(__file__).with_name("wrong") / f"{path.stem}.py")
+    for path in SOLVED
+}
+each_assignment = pytest.mark.parametrize(("solved", "handout", "wrong"), ASSIGNMENTS.values(), ids=list(ASSIGNMENTS))
+pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matplotlib.use("agg")
+
+
+def test_exercises_and_solutions_pair_up_under_their_declared_names():
+    assert sorted(path.name for path in (ROOT / "exercises").glob("*.ipynb")) == [path.name for path in SOLVED]
+    assert [read_key(path).name for path in SOLVED] == [path.stem for path in SOLVED]
+
+
+@each_assignment
+def test_the_blank_is_current_and_leaks_nothing(solved, handout, wrong):
+    assert handout.exists() and read_notebook(handout) == blank(read_key(solved)), "Run: minigpt blank solutions"
+    assert not leaks(read_notebook(solved), read_notebook(handout))
+    assert '"output_type"' not in handout.read_text(encoding="utf-8")
+
+
+@each_assignment
+def test_the_solution_passes_and_wrong_answers_fail(solved, handout, wrong):
+    assert wrong.exists(), f"Write {wrong}, with two wrong answers to each check: see docs/teaching.md."
+    faults = faults_of_checks(read_notebook(solved), read_key(handout), wrong.read_text(encoding="utf-8"))
+    assert not faults, "\n".join(faults)
+
+
+@each_assignment
+def test_the_blank_fails_every_check(solved, handout, wrong):
+    assert passed_by(read_notebook(handout), read_key(handout)) == []
+
+
+def test_the_harness_notices_missing_passing_and_broken_wrong_answers(key):
+    wrong = "# %% shift: is right\nshift = 360\n# %% shift: is gone\ndel shift\n# %% shfit: is misspelt\n"
+    faults = "\n".join(faults_of_checks(Notebook(key.cells), key, wrong))
+    for fault in [
+        "minutes: needs two",
+        "passes the wrong answer that is right",
+        "is gone does not run",
+        "shfit: there",
+    ]:
+        assert fault in faults
+    assert "fails the solution" not in faults
+
+
+def test_the_harness_notices_a_failing_solution(key, student):
+    assert "shift: fails the solution on seed 2" in "\n".join(faults_of_checks(student({9: "shift = 7"}), key, ""))
+
+
+def test_a_hint_that_holds_the_answer_is_a_leak(key):
+    hint = Cell("markdown", 'Try `hours, rest = time.split(":")` and `return 60 * int(hours) + int(rest)`.')
+    assert len(leaks(Notebook(key.cells), replace(blank(key), cells=[*blank(key).cells, hint]))) == 1
