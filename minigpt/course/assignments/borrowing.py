@@ -1,5 +1,7 @@
 """Refuse an answer that has the engine, or a library, do the exercise."""
 
+import builtins
+import dis
 import functools
 import inspect
 import sys
@@ -60,16 +62,32 @@ def _named_by(value: Any, seen: set[int]) -> Iterator[Any]:
     function = getattr(value, "py_func", value)  # what numba compiled
     if not inspect.isfunction(function) or function.__module__ != "__main__":
         return
-    names = _names(function.__code__)
-    found = [function.__globals__.get(name, sys.modules.get(name)) for name in names]
-    found += [*inspect.getclosurevars(function).nonlocals.values(), *(function.__defaults__ or ())]
-    for item in found:  # grows as it goes, to follow package.module.function
-        if isinstance(item, ModuleType) and id(item) not in seen:
-            seen.add(id(item))
-            found += [vars(item)[name] for name in names if name in vars(item)]
-    for item in found:
+    scope = vars(builtins) | function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
+    for item in [*_loaded(function.__code__, scope), *(function.__defaults__ or ())]:
         yield from _named_by(item, seen)
 
 
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+def _loaded(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
+    """What each `name` and `module.name` in the code stands for. A method such as `x.max()` is not `max`."""
+    value = imported = None
+    local: dict[str, Any] = {}  # what the function imports for itself
+    for instruction in dis.get_instructions(code):
+        operation, name = instruction.opname, instruction.argval
+        if operation in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            value = scope.get(name)
+        elif operation.startswith("LOAD_FAST"):
+            value = local.get(name)
+        elif operation in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, ModuleType):
+            value = vars(value).get(name)
+        elif operation == "IMPORT_NAME":
+            value = imported = sys.modules.get(name)
+        elif operation == "IMPORT_FROM":
+            value = getattr(imported, name, None)
+        elif operation == "STORE_FAST":
+            local[name], value = value, None
+        elif operation != "EXTENDED_ARG":
+            value = None
+        yield value
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _loaded(inner, scope)

@@ -65,23 +65,20 @@ def _cell(stored: dict[str, Any]) -> Cell:
 
 
 def write_notebook(notebook: Notebook, path: Path) -> None:
-    """Write the cells without any output, for whichever Python kernel is at hand."""
-    import nbformat  # slow to import, and only writing needs it
-
-    make = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
-    stored = nbformat.v4.new_notebook()
-    stored.metadata.kernelspec = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    stored.metadata.language_info = {"name": "python"}
-    stored.metadata.minigpt = notebook.stamp
+    """Write the cells without any output, laid out as Jupyter does. (Importing nbformat takes seconds.)"""
+    cells = []
     for number, cell in enumerate(notebook.cells):
-        node = make.get(cell.kind, nbformat.v4.new_raw_cell)(cell.source)
-        node.id = cell.id or f"cell-{number}"
-        if cell.tags:
-            node.metadata.tags = list(cell.tags)
-        if cell.attachments:
-            node.attachments = cell.attachments
-        stored.cells.append(node)
-    write_aside(path, nbformat.writes(stored) + "\n")
+        stored: dict[str, Any] = {"cell_type": cell.kind, "id": cell.id or f"cell-{number}"}
+        stored |= {"metadata": {"tags": cell.tags} if cell.tags else {}, "source": cell.source.splitlines(True)}
+        if cell.kind == "code":
+            stored |= {"execution_count": None, "outputs": []}
+        elif cell.attachments:
+            stored["attachments"] = cell.attachments
+        cells.append(stored)
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}, "minigpt": notebook.stamp}
+    whole = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    write_aside(path, json.dumps(whole, ensure_ascii=False, indent=1, sort_keys=True) + "\n")
 
 
 def write_aside(path: Path, text: str, encoding: str = "utf-8") -> None:

@@ -30,7 +30,8 @@ def page(student: str, assignment: str, result: Result, written: list[Row], seed
     parts = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>',
         f"<h1>{title}</h1>",
-        f"<p><strong>{result.points:g} of {result.max_points:g} points</strong> from checks. Status: {result.status}.</p>",
+        f"<p><strong>{result.points:g} of {result.max_points:g} points</strong> from checks.",
+        f"Status: {result.status}.</p>",
         *(_block("pre", note) for note in result.notes),
     ]
     for exercise in result.exercises:

@@ -62,7 +62,7 @@ def written_answers(notebook: Notebook, key: Key) -> dict[str, str]:
 
 
 def _origins(notebook: Notebook, key: Key) -> list[int | None]:
-    """Which of the key's cells each cell came from. Ids alone will not do: copying renews them, and Colab drops them."""
+    """Which of the key's cells each cell came from. Ids alone will not do: copying or converting loses them."""
     known: dict[tuple[str, str], int | None] = {}
     for index, cell in enumerate(key.cells):
         for sign in _signs(Cell(cell.kind, blank_source(cell), cell.id)):
@@ -73,10 +73,7 @@ def _origins(notebook: Notebook, key: Key) -> list[int | None]:
 
 def _signs(cell: Cell) -> list[tuple[str, str]]:
     """What a cell can be recognised by, surest first."""
-    if cell.kind == "code":
-        names = CHECK.findall(cell.source)
-    else:
-        names = [name for name, _ in QUESTION.findall(cell.source)]
+    names = CHECK.findall(cell.source) if cell.kind == "code" else [name for name, _ in QUESTION.findall(cell.source)]
     signs = [*(("name", name) for name in names), ("source", cell.source.strip()), ("id", cell.id)]
     return [(kind, value) for kind, value in signs if value]
 

@@ -22,7 +22,9 @@ from minigpt.errors import UserError
 
 START_SECONDS = 60
 REFEREEING = "__import__('minigpt.course.assignments.refereeing', fromlist=['start'])"  # needs no name of the student's
-NBVAL = ["-m", "pytest", "-p", "nbval.plugin", "--nbval-lax", "--nbval-current-env", "--noconftest", "--tb=no"]
+# jsonschema's optional checker of URLs takes longer to import than all else together, and notebooks do not need it.
+PYTEST = "import sys; sys.modules['rfc3987_syntax'] = None; import pytest; sys.exit(pytest.main())"
+NBVAL = ["-c", PYTEST, "-p", "nbval.plugin", "--nbval-lax", "--nbval-current-env", "--noconftest", "--tb=no"]
 ONE_THREAD = ["MINIGPT_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
 
 

@@ -109,6 +109,7 @@ def compiled(items):
         "def answer(items): return __import__('stat' + 'istics').median(items)",
         "def helper(items): return statistics.median(items)\ndef answer(items): return helper(items)",
         "answer = compiled",
+        "answer = numba.njit(lambda items: compiled(items))",
         "alias = compiled\ndef helper(items): return alias(items)\ndef answer(items): return helper(items)",
         "def answer(items): return np.median(items)",
         "def answer(items):\n    from numpy import median\n    return median(items)",
@@ -116,11 +117,18 @@ def compiled(items):
 )
 @pytest.mark.parametrize("original", [statistics.median, statistics])
 def test_an_answer_that_borrows_the_original_is_refused(answer, original):
-    cell = {"__name__": "__main__", "statistics": statistics, "compiled": compiled, "np": np}
+    cell = {"__name__": "__main__", "statistics": statistics, "compiled": compiled, "np": np, "numba": numba}
     exec(answer, cell)
     assert "Write it yourself" in failure(
         lambda: from_scratch(cell["answer"], original, compiled, np.median)([1, 2, 3])
     )
+
+
+def test_a_method_is_not_the_function_of_the_same_name():
+    cell = {"__name__": "__main__", "np": np}
+    exec("def own(items): return np.array(items).max()\ndef borrowed(items): return max(items)", cell)
+    assert from_scratch(cell["own"], max, np.max)([1, 2]) == 2
+    assert "uses `max`" in failure(from_scratch, cell["borrowed"], max)
 
 
 def test_an_own_answer_may_share_the_name_and_the_check_may_use_the_original():
