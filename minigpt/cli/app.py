@@ -5,8 +5,9 @@ import sys
 
 import typer
 
-from minigpt.cli import assignments
+from minigpt.cli import assignments, models, text, train
 from minigpt.cli.common import note
+from minigpt.cli.handout import course
 from minigpt.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,9 +18,22 @@ def minigpt() -> None:
     """Train a transformer to do arithmetic."""
 
 
+# A problem may start with a minus sign. It should then get our message, not one about an unknown option.
+TAKES_PROBLEM = {"ignore_unknown_options": True}
+
+app.command(context_settings=TAKES_PROBLEM)(text.trace)
+app.command()(text.tokenize)
+app.command()(text.syllables)
+app.command()(train.train)
+app.command(context_settings=TAKES_PROBLEM)(models.solve)
+app.command("eval")(models.evaluate)
+app.command()(models.info)
 app.command()(assignments.blank)
 app.command()(assignments.check)
 app.command()(assignments.grade)
+
+
+app.command()(course)
 
 
 def main() -> None:

@@ -1,0 +1,30 @@
+# For conda users: `conda env create -f environment.yml` in the checkout. See docs/install.md.
+name: minigpt
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - filelock
+  - ipywidgets
+  - joblib
+  - jupyterlab
+  - matplotlib-base
+  - nbformat
+  - nbval
+  - numba
+  - numpy
+  - psutil
+  - pytest
+  - rich
+  - safetensors
+  - scipy
+  - threadpoolctl
+  - tomli-w
+  - typer
+  - pytorch-cpu>=2.11
+  - hatchling
+  - hypothesis
+  - pip
+  - pip:
+      - --editable .

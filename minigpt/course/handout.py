@@ -1,0 +1,70 @@
+"""A student's own copy of the course."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from minigpt.errors import UserError
+from minigpt.folders import FolderName, shipped_folder
+
+__all__ = ["Handout", "hand_out"]
+
+
+@dataclass(frozen=True)
+class Handout:
+    """The files that were written, and those that were there already. Paths are relative to the copy."""
+
+    added: list[str]
+    kept: list[str]
+
+
+def hand_out(folder: str | Path) -> Handout:
+    """Copy the lessons, assignments and data sets into a folder. A file that is there already is never touched."""
+    folder = Path(folder).expanduser()
+    for needed in [folder, *(folder / name for name in get_args(FolderName))]:
+        if needed.exists() and not needed.is_dir():
+            raise UserError(f"{needed} is a file, and the course needs a folder there. Choose another folder.")
+    handout = Handout(added=[], kept=[])
+    for name in get_args(FolderName):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for relative, source in course_files().items():
+        if os.path.lexists(folder / relative):
+            handout.kept.append(relative)
+        else:
+            content = source.read_bytes()
+            write_whole(folder / relative, without_outputs(content) if source.suffix == ".ipynb" else content)
+            handout.added.append(relative)
+    return handout
+
+
+def course_files() -> dict[str, Path]:
+    """Every file of the course by its place in the copy, without what Jupyter, Python and training leave behind."""
+    files = {}
+    for name in get_args(FolderName):
+        shipped = shipped_folder(name)
+        for source in sorted(shipped.rglob("*")):
+            parts = source.relative_to(shipped).parts
+            if source.is_file() and not any(part.startswith(".") or part in ("__pycache__", "runs") for part in parts):
+                files["/".join([name, *parts])] = source
+    return files
+
+
+def without_outputs(content: bytes) -> bytes:
+    """The notebook as if it had never run, so that the reader can predict before seeing."""
+    notebook = json.loads(content)
+    notebook["metadata"].pop("widgets", None)
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+            cell["metadata"].pop("execution", None)
+    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode("utf-8")
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write aside, then rename: half a file would be kept for ever, as if it were the student's work."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(content)
+    draft.replace(path)
