@@ -1,1 +1,33 @@
-"""Train a transformer to do arithmetic."""
+"""Train a transformer to do arithmetic.
+
+run = minigpt.train("quickstart")
+run.model.solve("4859 + 3148")
+minigpt.evaluate(run.model)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from minigpt.errors import UserError
+from minigpt.version import __version__
+
+if TYPE_CHECKING:
+    from minigpt.arithmetic import trace
+    from minigpt.evaluation import evaluate
+    from minigpt.model import load
+    from minigpt.training import train
+
+__all__ = ["UserError", "__version__", "evaluate", "load", "trace", "train"]
+
+_HOMES = {"trace": "arithmetic", "load": "model", "evaluate": "evaluation", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each part at its first use, so that a command which needs no model does not wait for numpy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'minigpt' has no attribute {name!r}")
+    return getattr(import_module(f"minigpt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

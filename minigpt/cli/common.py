@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+ProblemText = Annotated[str, typer.Argument(metavar="PROBLEM", help='In quotes: "4859 + 3148".')]
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A run folder, a checkpoint or a shipped model.")]
 BackendName = Annotated[str | None, typer.Option("--backend", help="numba, torch, or the slow plain numpy.")]
 Device = Annotated[str | None, typer.Option("--device", help="cpu or cuda.")]
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False))
+    print(json.dumps(value))
 
 
 def note(message: str) -> None:

@@ -10,20 +10,21 @@ from minigpt.backends.tape import Ops
 from minigpt.backends.threads import in_parallel
 from minigpt.data.batch import NO_TARGET, Batch
 from minigpt.model.transformer import Transformer
+from minigpt.tokenizers.base import Tokenizer
 
 CACHE_BYTES = 2**27  # a thread's cache stays within this, unless one sequence alone needs more
 MOST_SLOTS = 192
 
 
 def generate(
-    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], end: int, usable: int
+    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], tokenizer: Tokenizer
 ) -> list[list[int]]:
     """What the model writes after each prompt, without the end token. Threads share out the prompts."""
     written: list[list[int]] = [[] for _ in prompts]
     threads = max(1, min(backend.threads, len(prompts) // 128))  # a small share is all Python, which cannot overlap
 
     def work(first: int) -> None:
-        for number, token in stream(transformer, backend, prompts[first::threads], end, usable):
+        for number, token in stream(transformer, backend, prompts[first::threads], tokenizer):
             written[first + number * threads].append(token)
 
     in_parallel(work, range(threads))
@@ -31,13 +32,13 @@ def generate(
 
 
 def stream(
-    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], end: int, usable: int
+    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], tokenizer: Tokenizer
 ) -> Iterator[tuple[int, int]]:
-    """Yield (prompt's number, token) as each is written. Only the first `usable` ids are tokens.
+    """Yield (prompt's number, token) as each is written.
 
     Each sequence has a slot in the cache. When it ends, or fills the context, the next prompt takes the slot.
     """
-    config = transformer.config
+    config, end, usable = transformer.config, tokenizer.end, len(tokenizer.tokens)  # the table may have spare rows
     slot_bytes = 8 * config.layers * config.context * config.key_heads * config.head_size
     slots = min(len(prompts), MOST_SLOTS, max(1, CACHE_BYTES // slot_bytes))
     cache = backend.new_cache(config.layers, slots, config.context, config.key_heads, config.head_size)

@@ -23,7 +23,7 @@ COMMON_SYLLABLES = spaced("""
     _yang _dan _di _me _se _ke _pe _ber _ter _de _da _a _i _un _ka _sa _ba _ta _ma _men _mem _per _ha _la _be _te
     _ki _su _ku _bu kan nya lah kah la ka ma da ni ki ku ya wa lam lan man tan dah tuk rang lang ngah kang gi ru du
     nga ne le re te ha se me pe ke de be ko ro to ca ci gu pi sil jum ang nol kat pat lai per ber ter men sar cil
-    bih
+    bih ji no po so bo mo lo yu hi ngi kin bah
 """)
 CHARACTERS = list(string.ascii_letters + string.punctuation + " \n\t")
 HALF_BYTES = [f"<{value:X}>" for value in range(16)]

@@ -1,0 +1,82 @@
+"""The train command, and its progress bar."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from minigpt.cli.common import BackendName, Device, Json, note, print_json
+
+if TYPE_CHECKING:
+    from minigpt.training.events import Event
+    from minigpt.training.loop import Training
+
+EXIT_STATUS = {"interrupted": 130, "terminated": 143}  # as a shell reports those signals
+
+
+def train(
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="A shipped recipe, or a TOML file.")],
+    out: Annotated[Path | None, typer.Option(help="The run's folder. By default, a new one under runs/.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For the weights and the data.")] = None,
+    steps: Annotated[int | None, typer.Option(help="The run's length. The schedule stretches to it.")] = None,
+    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
+    max_minutes: Annotated[float | None, typer.Option(help="Save and end after this long.")] = None,
+    backend: BackendName = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Train a model. Ctrl-C saves, and --resume goes on."""
+    from minigpt.training.loop import Training, with_budget
+    from minigpt.training.recipe import parse_setting
+
+    changes = with_budget(dict(map(parse_setting, settings or [])), seed, steps)
+    training = Training(recipe, out, changes, resume, backend, device)
+    bar = ProgressBar(training)
+    try:
+        run = training.run([bar.listen], max_minutes)
+    finally:
+        bar.close()
+    if as_json:
+        print_json(asdict(run) | {"folder": str(run.folder)})
+    else:
+        loss = "" if run.loss is None else f", loss {run.loss:.4f}"
+        print(f"{run.status.capitalize()}: {run.steps:,} steps, {run.tokens:,} tokens, {run.seconds:.0f} seconds{loss}.")
+        print(f"{run.density['tokens']:.1%} of positions held a token, and {run.density['targets']:.1%} carried loss.")
+    if run.status == "finished":
+        note(f'Saved in {run.folder}. Try: minigpt solve "{run.folder}" "123 + 456"')
+    else:
+        note(f'Saved. To go on: minigpt train "{recipe}" --out "{run.folder}" --resume')
+    raise typer.Exit(EXIT_STATUS.get(run.status, 0))
+
+
+class ProgressBar:
+    """A bar on a terminal, and everywhere a line for each scoring."""
+
+    def __init__(self, training: "Training") -> None:
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+        self.bar = Progress(*columns, console=self.console, refresh_per_second=2, redirect_stdout=False)
+        self.task = self.bar.add_task("starting", total=training.recipe.steps, completed=training.progress.step)
+        self.status = ""
+
+    def listen(self, event: "Event") -> None:
+        record = event.record
+        if event.kind == "started":
+            self.bar.start()
+        elif event.kind == "stepped":
+            self.bar.update(self.task, completed=event.step)
+        elif event.kind == "logged":
+            self.status = f"loss {record['loss']:.4f}  {record['tokens'] / max(record['seconds'], 1e-3):,.0f} tokens/s"
+            self.bar.update(self.task, description=self.status)
+        elif event.kind == "scored":
+            scores = "  ".join(f"{name} {score['correct']}/{score['n']}" for name, score in record["scores"].items())
+            self.console.print(f"step {event.step:>6}  {self.status}  held out: {scores}")
+
+    def close(self) -> None:
+        if self.bar.live.is_started:
+            self.bar.stop()

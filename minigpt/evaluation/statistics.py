@@ -1,0 +1,39 @@
+"""A score is an estimate, so it comes with an interval."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+Z = NormalDist().inv_cdf(0.975)
+FEW = 200  # below this many problems, a percentage would look more exact than it is
+
+
+@dataclass
+class Score:
+    correct: int = 0
+    n: int = 0
+
+    def count(self, correct: bool) -> None:
+        self.correct += correct
+        self.n += 1
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.correct / self.n if self.n else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. Unlike "plus or minus two standard errors", it is sound near 0 and 100%."""
+        if not self.n:
+            return 0.0, 1.0
+        centre = (self.correct + Z**2 / 2) / (self.n + Z**2)
+        spread = Z * (self.correct * (self.n - self.correct) / self.n + Z**2 / 4) ** 0.5 / (self.n + Z**2)
+        return centre - spread if self.correct else 0.0, centre + spread if self.correct < self.n else 1.0
+
+    def as_json(self) -> dict[str, Any]:
+        return {"n": self.n, "correct": self.correct, "accuracy": self.accuracy, "interval": list(self.interval)}
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        share = f" = {self.accuracy:.2%}" if self.n >= FEW else ""
+        return f"{self.correct:,} of {self.n:,}" + (f"{share} (95% interval {low:.1%} to {high:.1%})" if self.n else "")

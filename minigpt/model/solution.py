@@ -1,0 +1,48 @@
+"""What a model made of one problem."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from minigpt.arithmetic import Mistake, Problem, first_mistake
+from minigpt.arithmetic.steps import Style
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    problem: Problem
+    trace: str  # exactly what the model wrote
+    style: Style
+    in_range: bool  # whether the model was trained on problems of this kind and size
+
+    @property
+    def answer(self) -> str | None:
+        """The model's own answer; None if its trace does not end with one."""
+        return self.style.read_answer(self.trace)
+
+    @property
+    def expected(self) -> str:
+        return self.problem.answer
+
+    @property
+    def correct(self) -> bool:
+        return self.answer == self.expected
+
+    @property
+    def mistake(self) -> Mistake | None:
+        """The first wrong step. A trace can have one and still reach the right answer."""
+        return first_mistake(self.style.trace(self.problem), self.trace)
+
+    def as_json(self) -> dict[str, Any]:
+        keys = ("trace", "answer", "expected", "correct", "in_range")
+        return {"problem": str(self.problem)} | {key: getattr(self, key) for key in keys}
+
+    def verdict(self) -> str:
+        given = f"The model answers {self.answer}" if self.answer else "The model gives no answer"
+        lines = [f"{given}: right." if self.correct else f"{given}: wrong, since {self.problem} = {self.expected}."]
+        if mistake := self.mistake:
+            lines.append(f"Its first mistake is {mistake}.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        note = "" if self.in_range else "\nThis problem is outside the range that the model was trained on."
+        return f"{self.style.prompt(self.problem)}{self.trace}\n\n{self.verdict()}{note}"

@@ -1,0 +1,234 @@
+"""The training loop: take a batch, learn from it, and now and then log, score and save."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, SupportsFloat
+
+import numpy as np
+
+from minigpt.backends.backend import get_backend
+from minigpt.data.batch import NO_TARGET, PADDING, Batch
+from minigpt.data.loader import Loader
+from minigpt.data.suites import draw_suite
+from minigpt.errors import UserError, require
+from minigpt.evaluation.scoring import score_cells
+from minigpt.model import Model, load
+from minigpt.model.checkpoint import Checkpoint
+from minigpt.model.weights import initial_weights
+from minigpt.training.events import Event, Listener, Record
+from minigpt.training.folder import RunFolder
+from minigpt.training.interruptions import on_interruption
+from minigpt.training.learner import Learner, TapeLearner
+from minigpt.training.optimiser import initial_moments
+from minigpt.training.recipe import Settings, load_recipe
+
+RECENT = 20  # the loss that is reported is the mean of this many steps, since one batch's is noisy
+
+
+class Diverged(UserError):
+    """The loss is no longer a finite number."""
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    positions: int = 0  # padding included
+    tokens: int = 0  # prompts included, padding not
+    targets: int = 0  # positions that carried loss
+    seconds: float = 0.0
+    losses: list[float] = field(default_factory=list)  # of the recent steps
+
+    def count(self, batch: Batch) -> None:
+        self.step += 1
+        self.positions += len(batch.tokens)
+        self.tokens += int(np.count_nonzero(batch.examples != PADDING))
+        self.targets += int(np.count_nonzero(batch.targets != NO_TARGET))
+
+    @property
+    def loss(self) -> float | None:
+        return sum(self.losses) / len(self.losses) if self.losses else None
+
+
+@dataclass(frozen=True)
+class Run:
+    """How a run stood when it ended."""
+
+    folder: Path
+    status: str  # "finished", or why it ended early: "stopped", "interrupted", "terminated", "out of time"
+    steps: int
+    tokens: int
+    seconds: float
+    loss: float | None
+    density: dict[str, float]  # the shares of all positions that held a token, and that carried loss
+
+    @property
+    def model(self) -> Model:
+        return load(self.folder)
+
+    @property
+    def history(self) -> list[Record]:
+        """The lines of metrics.jsonl. Each has a "loss", or else "scores" by skill."""
+        return RunFolder(self.folder).history()
+
+
+class Training:
+    """A run that is ready to go. Whatever can be refused is refused here, before anything is written."""
+
+    def __init__(
+        self,
+        recipe: str | Path,
+        out: str | Path | None = None,
+        settings: Settings | None = None,
+        resume: bool = False,
+        backend: str | None = None,
+        device: str | None = None,
+    ) -> None:
+        if resume:
+            require(out is not None, "To resume, say which run: give its folder with --out.")
+            self.folder = RunFolder(Path(out or ""))
+            self.recipe = self.folder.recipe_to_resume(recipe, settings or {})
+        else:
+            self.recipe = load_recipe(recipe, settings)
+            self.folder = RunFolder(Path(out)) if out else RunFolder.unused(self.recipe.name)
+            self.folder.require_empty()
+        data, watch = self.recipe.data, self.recipe.watch
+        self.loader = Loader(data, self.recipe.seed)
+        self.loader.check_lengths()
+        needed, rows = len(self.loader.tokenizer.tokens), self.recipe.model.vocabulary
+        require(needed <= rows, f"The tokenizer has {needed} tokens, and model.vocabulary is {rows}. Raise it.")
+        skills = data.trained_skills
+        self.development = draw_suite("top", skills.items(), watch.problems * len(skills), "development")
+
+        start = Checkpoint.read(self.folder.last) if resume and self.folder.last.exists() else self.first_checkpoint()
+        self.progress = Progress(**start.header["progress"])
+        done = self.progress.step
+        require(done <= self.recipe.steps, f"{self.folder.path} has already taken {done} steps. Ask for no fewer.")
+        self.backend = get_backend(backend, device)
+        self.learner: Learner = TapeLearner(
+            self.recipe.model, self.recipe.optimiser, start.weights, start.moments, self.backend
+        )
+        self._model = Model(self.recipe.model, {}, self.loader.tokenizer, self.loader.style, skills, backend, device)
+        self.resumed, self.stop_reason = resume, ""
+        self.listeners: list[Listener] = [self.folder.log]
+        self.unread_losses: list[SupportsFloat] = []  # reading one from a GPU would make the loop wait for it
+
+    def first_checkpoint(self) -> Checkpoint:
+        weights = initial_weights(self.recipe.model, self.recipe.seed)
+        return Checkpoint({"progress": {}}, weights, initial_moments(self.recipe.optimiser, weights))
+
+    def model(self) -> Model:
+        """The model as it is now. It shares the run's weights, so use it between steps, from a listener."""
+        return replace(self._model, weights=self.learner.state()[0])
+
+    def stop(self, reason: str = "stopped") -> None:
+        """End the run after the current step, and save. Any thread may call this."""
+        self.stop_reason = reason
+
+    def run(self, listeners: Iterable[Listener] = (), max_minutes: float | None = None) -> Run:
+        require(max_minutes is None or max_minutes > 0, f"max-minutes must be more than 0, not {max_minutes}.")
+        self.listeners += listeners
+        with self.folder.locked(), on_interruption(self.stop):
+            if not self.resumed:
+                self.folder.require_empty()  # another process may have come first
+            self.folder.begin(self.recipe, self.progress.step, self.backend.name, self.backend.threads)
+            self.save()
+            self.emit("started")
+            self.take_steps(time.monotonic() + 60 * (max_minutes or math.inf))
+            self.save()
+            self.emit("ended")
+        done = self.progress
+        status = "finished" if done.step == self.recipe.steps else self.stop_reason
+        density = {"tokens": done.tokens / max(1, done.positions), "targets": done.targets / max(1, done.positions)}
+        return Run(self.folder.path, status, done.step, done.tokens, done.seconds, done.loss, density)
+
+    def take_steps(self, deadline: float) -> None:
+        steps, watch, progress = self.recipe.steps, self.recipe.watch, self.progress
+        scored, kept = watch.scored_steps(steps), watch.kept_steps(steps)
+        while progress.step < steps and not self.stop_reason:
+            began = time.monotonic()
+            batch = self.loader.batch(progress.step)
+            self.unread_losses.append(self.learner.step(batch, progress.step, steps))
+            progress.count(batch)
+            if progress.step % watch.log_every == 0 or progress.step == steps:
+                self.log()
+            if progress.step in scored:
+                self.score()
+            if progress.step in kept:
+                self.save(snapshot=True)
+            if began > self.saved_at + watch.save_seconds:
+                self.save()
+            progress.seconds += time.monotonic() - began  # a pause, which happens in a listener, does not count
+            self.emit("stepped")
+            if time.monotonic() > deadline:
+                self.stop("out of time")
+
+    def log(self) -> None:
+        self.read_losses()
+        pace = self.recipe.optimiser.pace(self.progress.step - 1, self.recipe.steps)
+        self.emit("logged", loss=self.progress.loss, pace=pace)
+
+    def score(self) -> None:
+        self.read_losses()
+        report = score_cells(self.model(), self.development)
+        self.emit("scored", scores={name: asdict(score) for name, score in report.by_cell.items()})
+
+    def save(self, snapshot: bool = False) -> None:
+        self.read_losses()
+        weights, moments = self.learner.state()
+        self.require_finite(all(np.isfinite(weight).all() for weight in weights.values()))
+        header = self._model.header() | {"recipe": asdict(self.recipe), "progress": asdict(self.progress)}
+        if snapshot:
+            Checkpoint(header, weights, {}).save(self.folder.snapshot(self.progress.step))
+        else:
+            Checkpoint(header, weights, moments).save(self.folder.last)
+            self.saved_at, self.saved_step = time.monotonic(), self.progress.step
+        self.emit("saved")
+
+    def read_losses(self) -> None:
+        losses = [float(loss) for loss in self.unread_losses]
+        self.require_finite(all(map(math.isfinite, losses)))
+        self.progress.losses, self.unread_losses = (self.progress.losses + losses)[-RECENT:], []
+
+    def require_finite(self, finite: bool) -> None:
+        if not finite:
+            raise Diverged(
+                f"By step {self.progress.step} the loss is no longer a finite number: the run has diverged. "
+                f"The last good checkpoint, of step {self.saved_step}, is kept in {self.folder.path}. "
+                "Start a new run with a lower optimiser.rate (and optimiser.muon_rate)."
+            )
+
+    def emit(self, kind: Any, **measures: Any) -> None:
+        done = self.progress
+        so_far = {"step": done.step, "tokens": done.tokens, "targets": done.targets, "seconds": round(done.seconds, 3)}
+        event = Event(kind, done.step, so_far | measures if measures else {})
+        for listener in self.listeners:
+            listener(event)
+
+
+def train(
+    recipe: str | Path = "quickstart",
+    out: str | Path | None = None,
+    *,
+    seed: int | None = None,
+    steps: int | None = None,
+    settings: Settings | None = None,
+    resume: bool = False,
+    backend: str | None = None,
+    device: str | None = None,
+    max_minutes: float | None = None,
+    listeners: Iterable[Listener] = (),
+) -> Run:
+    """Train by a shipped recipe or a TOML file, into the folder `out` (by default a new one under runs/).
+
+    `settings` changes the recipe, as in {"model.width": 96}. With `resume`, the run in `out` goes on.
+    """
+    training = Training(recipe, out, with_budget(settings, seed, steps), resume, backend, device)
+    return training.run(listeners, max_minutes)
+
+
+def with_budget(settings: Settings | None, seed: int | None, steps: int | None) -> Settings:
+    given = {"seed": seed, "steps": steps}
+    return {**(settings or {}), **{key: value for key, value in given.items() if value is not None}}
