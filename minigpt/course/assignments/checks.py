@@ -77,6 +77,8 @@ def explain(error: BaseException) -> str:
         return UNANSWERED
     if isinstance(error, AssertionError) and error.args:
         return str(error)
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__} in line {error.lineno}: {error.msg}"
     frames = traceback.extract_tb(error.__traceback__)
     lines = [f"  in {frame.name}: {frame.line}" for frame in frames if frame.line and _in_a_cell(frame.filename)]
     return "\n".join([f"{type(error).__name__}: {error}".removesuffix(": "), *lines[-3:]])
