@@ -1,11 +1,15 @@
 """The trace styles, by name."""
 
+from minigpt.arithmetic.bare import Answer, Reversed
 from minigpt.arithmetic.gasing import Gasing
 from minigpt.arithmetic.problems import Problem, parse
+from minigpt.arithmetic.school import School
+from minigpt.arithmetic.scratchpad import SCRATCHPADS
 from minigpt.arithmetic.steps import Style, Trace
 from minigpt.errors import unknown
 
-STYLES: dict[str, Style] = {style.name: style for style in [Gasing()]}
+SHIPPED: list[Style] = [Gasing(), School(), Reversed(), Answer(), *SCRATCHPADS]
+STYLES = {style.name: style for style in SHIPPED}
 
 
 def get_style(name: str) -> Style:
