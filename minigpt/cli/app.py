@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from minigpt.cli import assignments, models, text, train
+from minigpt.cli import assignments, models, text, train, vocabulary
 from minigpt.cli.common import note
 from minigpt.cli.handout import course
 from minigpt.errors import UserError
@@ -24,6 +24,7 @@ TAKES_PROBLEM = {"ignore_unknown_options": True}
 app.command(context_settings=TAKES_PROBLEM)(text.trace)
 app.command()(text.tokenize)
 app.command()(text.syllables)
+app.add_typer(vocabulary.app, name="vocabulary")
 app.command()(train.train)
 app.command(context_settings=TAKES_PROBLEM)(models.solve)
 app.command("eval")(models.evaluate)
