@@ -1,0 +1,6 @@
+"""Watching a model live in a notebook: as it trains, and as it writes. docs/notebook.md is the manual."""
+
+from minigpt.course.live.asking import ask
+from minigpt.course.live.dashboard import Dashboard, train_live
+
+__all__ = ["Dashboard", "ask", "train_live"]

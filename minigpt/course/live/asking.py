@@ -1,0 +1,75 @@
+"""Type a problem, and watch a model work it out."""
+
+import asyncio
+from collections.abc import Callable
+from html import escape
+
+import ipywidgets as widgets
+
+from minigpt.arithmetic import Problem, parse
+from minigpt.course.live.kernel import acknowledge
+from minigpt.course.live.working import Working, note, styled
+from minigpt.errors import UserError, require
+from minigpt.model import Model
+
+SECONDS_A_TOKEN = 0.03  # the model is far quicker: this is for the reader's eyes
+
+
+class Panel(widgets.VBox):
+    def __repr__(self) -> str:
+        """What GitHub shows, since it cannot show a widget."""
+        return "(A live widget appears here when you run the notebook.)"
+
+
+class ProblemBox:
+    """A text box and a button. A problem that can be read goes to `take`; any other gets a message."""
+
+    def __init__(self, problem: Problem, action: str, take: Callable[[Problem], None]) -> None:
+        self.take = take
+        self.text = widgets.Text(str(problem), placeholder="for example, 386 * 47", continuous_update=False)
+        self.text.layout.width = "16em"
+        self.button, self.complaint = widgets.Button(description=action, layout={"width": "9em"}), widgets.HTML()
+        self.text.observe(self.typed, "value")
+        self.button.on_click(self.submit)
+        invitation = widgets.Label("Type a problem:", layout={"flex": "none"})
+        self.row = widgets.HBox([invitation, self.text, self.button])
+
+    def typed(self, change: object) -> None:
+        acknowledge()
+        self.submit(change)
+
+    def submit(self, cause: object) -> None:
+        try:
+            problem = parse(self.text.value)
+        except UserError as error:
+            self.complaint.value = styled(note(escape(str(error)), "wrong"))
+        else:
+            self.complaint.value = ""
+            self.take(problem)
+
+
+class Asking(Panel):
+    def __init__(self, model: Model, problem: Problem) -> None:
+        self.model = model
+        self.box = ProblemBox(problem, "Work it out", self.begin)
+        self.page = widgets.HTML(Working(model, problem).finish().html())
+        self.writer: asyncio.Task[None] | None = None
+        super().__init__([self.box.row, self.box.complaint, self.page], layout={"max_width": "1060px"})
+
+    def begin(self, problem: Problem) -> None:
+        """Write on the kernel's own event loop, so that a new problem can cut in and no thread is needed."""
+        if self.writer:
+            self.writer.cancel()
+        self.writer = asyncio.get_running_loop().create_task(self.write(Working(self.model, problem)))
+
+    async def write(self, working: Working) -> None:
+        while not working.finished:
+            working.advance()
+            self.page.value = working.html()
+            await asyncio.sleep(SECONDS_A_TOKEN)
+
+
+def ask(model: Model, problem: str = "386 * 47") -> widgets.Widget:
+    """A box to type problems into. The model works each out token by token, with the English beside it."""
+    require(isinstance(model, Model), 'Give ask a model, as in ask(run.model) or ask(minigpt.load("gasing-mini")).')
+    return Asking(model, parse(problem))

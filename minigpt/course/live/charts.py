@@ -1,0 +1,88 @@
+"""A run's two charts, as a few kilobytes of SVG. Redrawing with matplotlib would take real time from training."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from minigpt.course.live.working import SIGNS
+from minigpt.course.look import OPERATION_COLOURS, OTHER_COLOURS
+from minigpt.data.skills import Skill
+from minigpt.evaluation import Score
+from minigpt.training.events import Record
+
+WIDTH, HEIGHT = 440, 190
+LEFT, RIGHT, TOP, BOTTOM = 48, 420, 10, 164  # the edges of the plot
+MOST_POINTS = 200
+SMALLEST_LOSS = 1e-6
+
+Points = Sequence[tuple[int, float]]  # a step, and a height from 0 to 1
+
+
+def scores_by_operation(history: Sequence[Record], skills: Mapping[str, Skill]) -> dict[str, dict[int, Score]]:
+    """For each operation, its score at each step that was scored. An operation's skills are counted together."""
+    curves: dict[str, dict[int, Score]] = {skill.operation: {} for skill in skills.values()}
+    for record in history:
+        for name, counts in record.get("scores", {}).items():
+            score = curves[skills[name].operation].setdefault(record["step"], Score())
+            score.correct += counts["correct"]
+            score.n += counts["n"]
+    return curves
+
+
+def loss_chart(history: Sequence[Record], steps: int) -> str:
+    losses = [(record["step"], record["loss"]) for record in history if "loss" in record]
+    losses = losses[:: -max(1, math.ceil(len(losses) / MOST_POINTS))][::-1]  # thinned from the end, to keep the latest
+    powers = [(step, math.log10(max(loss, SMALLEST_LOSS))) for step, loss in losses]
+    low = min([-3, *(math.floor(power) for _, power in powers)])
+    high = max([1, *(math.ceil(power) for _, power in powers)])
+
+    def height(power: float) -> float:
+        return (power - low) / (high - low)
+
+    ticks = {height(power): f"{10.0**power:g}" for power in range(low, high + 1, 1 + (high - low) // 8)}
+    drawn = curve([(step, height(power)) for step, power in powers], steps, OTHER_COLOURS[1], dots=False)
+    latest = f"<b>{losses[-1][1]:.3g}</b> " if losses else ""
+    return chart("Loss", f'{latest}<span class="quiet">its surprise at each next token</span>', ticks, steps, drawn)
+
+
+def accuracy_chart(history: Sequence[Record], steps: int, skills: Mapping[str, Skill]) -> str:
+    drawn, legend = "", []
+    for operation, scores in scores_by_operation(history, skills).items():
+        colour, latest = OPERATION_COLOURS[operation], scores[max(scores)] if scores else None
+        drawn += curve([(step, score.accuracy or 0) for step, score in scores.items()], steps, colour, dots=True)
+        count = f"{latest.correct}/{latest.n}" if latest else ""
+        legend.append(f'<span style="color: {colour}">●</span>&nbsp;<b>{SIGNS[operation]}</b>&nbsp;{count}')
+    ticks = {share / 100: f"{share}%" for share in range(0, 101, 25)}
+    return chart("Held-out accuracy", " &nbsp;".join(legend), ticks, steps, drawn)
+
+
+def chart(title: str, legend: str, ticks: Mapping[float, str], steps: int, drawn: str) -> str:
+    axes = "".join(
+        f'<path d="M{LEFT} {y(height)}H{RIGHT}" stroke="#8884"/>{label(LEFT - 6, y(height) + 4, text, "end")}'
+        for height, text in ticks.items()
+    )
+    for step in sorted({steps * quarter // 4 for quarter in range(5)}):
+        axes += label(x(step, steps), BOTTOM + 18, f"{step:,}" if step else "step 0", "middle")
+    picture = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title} by step">{axes}{drawn}</svg>'
+    return f'<div class="chart"><div class="row"><b>{title}</b><span>{legend}</span></div>{picture}</div>'
+
+
+def curve(points: Points, steps: int, colour: str, dots: bool) -> str:
+    places = [(x(step, steps), y(height)) for step, height in points]
+    path = " ".join(f"{across},{down}" for across, down in places)
+    marked = places if dots and len(places) <= 40 else places[-1:]
+    circles = "".join(f'<circle cx="{across}" cy="{down}" r="3" fill="{colour}"/>' for across, down in marked)
+    return (
+        f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2" stroke-linejoin="round"/>{circles}'
+    )
+
+
+def label(across: float, down: float, text: str, anchor: str) -> str:
+    return f'<text x="{across}" y="{down}" text-anchor="{anchor}" fill="currentColor" opacity=".72">{text}</text>'
+
+
+def x(step: int, steps: int) -> float:
+    return round(LEFT + (RIGHT - LEFT) * step / steps, 1)
+
+
+def y(height: float) -> float:
+    return round(BOTTOM - (BOTTOM - TOP) * height, 1)
