@@ -7,6 +7,7 @@ from typing import NamedTuple
 from minigpt.arithmetic.steps import Step, Trace
 
 STEP_END = re.compile(r", |\n|\Z")
+STEP_START = re.compile(r"[^, \n]|\Z")
 
 
 class Mistake(NamedTuple):
@@ -30,7 +31,11 @@ def first_mistake(trace: Trace, written: str) -> Mistake | None:
     last = len(trace.steps) - 1
     number = next((i for i, step in enumerate(trace.steps) if step.span[1] >= fork + closed), last)
     step = trace.steps[number]
-    start = min(step.span[0], len(written))
+    after = trace.steps[number - 1].span[1] if number else 0
+    opening = STEP_START.search(written, after)  # the written separator may be longer or shorter than the true one
+    start = opening.start() if opening else after
     ending = STEP_END.search(written, max(start, fork))
     end = ending.start() if ending and number < last else len(written)
+    if written[start:end] == step.text:  # only the separator is wrong, so show that too
+        start = after
     return Mistake(number, step, written[start:end], (start, end))
