@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from minigpt.backends import cache, plain, updates
+from minigpt.backends import cache, plain, routing, updates
 from minigpt.backends.tape import Operations, Ops, forward_only
 from minigpt.backends.threads import thread_count
 from minigpt.errors import require, unknown
+
+if TYPE_CHECKING:
+    from minigpt.backends.pytorch.backend import TorchBackend
 
 OPERATIONS = (
     "add", "transpose", "embed", "linear", "rms_norm", "layer_norm", "gelu", "swiglu", "rotate", "attention",
@@ -27,6 +31,7 @@ class TapeBackend:
     updates: ModuleType  # with squared_norm, adamw and muon
     new_cache: Callable[[int, int, int, int, int], Any]
     threads: int
+    cache_bytes: int = 2**27  # a thread's key-value cache stays within this, unless one sequence alone needs more
 
     def ops(self) -> Ops:
         return forward_only(self.operations)
@@ -42,15 +47,23 @@ class TapeBackend:
         return array
 
 
-Backend = TapeBackend
+Backend: TypeAlias = "TapeBackend | TorchBackend"
 
 
 def get_backend(name: str | None = None, device: str | None = None) -> Backend:
-    name = name or "numba"
-    if name not in ("numba", "plain"):
-        raise unknown("backend", name, ["numba", "plain"])
+    name = name or ("numba" if device in (None, "cpu") else "torch")
+    if name not in ("numba", "plain", "torch"):
+        raise unknown("backend", name, ["numba", "plain", "torch"])
+    if name == "torch":
+        remedy = (
+            "Add it with `python start.py install torch` or `pip install torch`, or use --backend numba on the CPU."
+        )
+        require(find_spec("torch") is not None, f"This needs torch, which is not installed. {remedy}")
+        from minigpt.backends.pytorch.backend import TorchBackend
+
+        return TorchBackend.on(device)
     require(device in (None, "cpu"), f"The {name} backend runs on the CPU alone. For {device}, use --backend torch.")
-    operations = {operation: getattr(plain, operation) for operation in OPERATIONS}
+    operations = {operation: getattr(plain, operation) for operation in OPERATIONS} | routing.OPERATIONS
     if name == "plain":
         return TapeBackend(name, operations, updates, cache.Cache, threads=1)  # numpy's matmul has its own threads
     from minigpt.backends.fast import operations as fast

@@ -10,7 +10,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard
 ProblemText = Annotated[str, typer.Argument(metavar="PROBLEM", help='In quotes: "4859 + 3148".')]
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A run folder, a checkpoint or a shipped model.")]
 BackendName = Annotated[str | None, typer.Option("--backend", help="numba, torch, or the slow plain numpy.")]
-Device = Annotated[str | None, typer.Option("--device", help="cpu or cuda.")]
+Device = Annotated[
+    str | None, typer.Option("--device", help="cpu, cuda or cuda:N. With torch, by default CUDA if there is one.")
+]
 
 
 def print_json(value: object) -> None:

@@ -33,6 +33,11 @@ def train(
 
     changes = with_budget(dict(map(parse_setting, settings or [])), seed, steps)
     training = Training(recipe, out, changes, resume, backend, device)
+    if training.team.rank > 0:  # under torchrun, the first process speaks for all
+        training.run([], max_minutes)
+        return
+    if training.backend.name == "torch":
+        note(str(training.learner))
     bar = ProgressBar(training)
     try:
         run = training.run([bar.listen], max_minutes)
@@ -42,7 +47,9 @@ def train(
         print_json(asdict(run) | {"folder": str(run.folder)})
     else:
         loss = "" if run.loss is None else f", loss {run.loss:.4f}"
-        print(f"{run.status.capitalize()}: {run.steps:,} steps, {run.tokens:,} tokens, {run.seconds:.0f} seconds{loss}.")
+        print(
+            f"{run.status.capitalize()}: {run.steps:,} steps, {run.tokens:,} tokens, {run.seconds:.0f} seconds{loss}."
+        )
         print(f"{run.density['tokens']:.1%} of positions held a token, and {run.density['targets']:.1%} carried loss.")
     if run.status == "finished":
         note(f'Saved in {run.folder}. Try: minigpt solve "{run.folder}" "123 + 456"')

@@ -26,11 +26,15 @@ class DataConfig:
     window: int = 256  # tokens
     windows: int = 4  # in a step
     mask_prompt: bool = True
+    problems: int = 0  # above 0, a fixed corpus of this many distinct problems (see corpus.py), and no fresh draws
 
     def __post_init__(self) -> None:
         get_style(self.style)
         require(self.window > 0 and self.windows > 0, "window and windows must be 1 or more")
-        require(bool(self.trained_skills), "skills must hold at least one skill with a share above 0")
+        require(self.problems >= 0, "problems must not be negative")
+        require(
+            bool(self.trained_skills or not self.skills), "skills must hold at least one skill with a share above 0"
+        )
 
     @property
     def trained_skills(self) -> dict[str, Skill]:

@@ -24,6 +24,9 @@ class ModelConfig:
     queries_per_key: int = 1  # above 1, several query heads share their keys and values
     tied: bool = False  # whether the token table is also the output head
     table_width: int = 0  # above 0, the token table is this narrow, and projected to and from the model's width
+    experts: int = 0  # above 0, a block has this many MLPs, and a router that chooses among them (see experts.py)
+    active_experts: int = 2  # how many of them each token goes to
+    balance: float = 0.01  # the weight of the loss that keeps all experts in use
 
     def __post_init__(self) -> None:
         for name in ("layers", "width", "heads", "mlp_width", "context", "vocabulary", "queries_per_key"):
@@ -33,6 +36,8 @@ class ModelConfig:
         require(self.positions != "rope" or self.head_size % 2 == 0, "width / heads must be even: RoPE turns pairs")
         require(0 <= self.dropout < 1, "dropout must be at least 0 and below 1")
         require(self.rope_base > 0 and self.table_width >= 0, "rope_base and table_width must not be negative")
+        require(0 <= self.experts <= 256 and self.balance >= 0, "experts must be 0 to 256, and balance not negative")
+        require(not self.experts or 0 < self.active_experts <= self.experts, "active_experts must be from 1 to experts")
 
     @property
     def head_size(self) -> int:

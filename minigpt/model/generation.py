@@ -12,7 +12,6 @@ from minigpt.data.batch import NO_TARGET, Batch
 from minigpt.model.transformer import Transformer
 from minigpt.tokenizers.base import Tokenizer
 
-CACHE_BYTES = 2**27  # a thread's cache stays within this, unless one sequence alone needs more
 MOST_SLOTS = 192
 
 
@@ -40,7 +39,7 @@ def stream(
     """
     config, end, usable = transformer.config, tokenizer.end, len(tokenizer.tokens)  # the table may have spare rows
     slot_bytes = 8 * config.layers * config.context * config.key_heads * config.head_size
-    slots = min(len(prompts), MOST_SLOTS, max(1, CACHE_BYTES // slot_bytes))
+    slots = min(len(prompts), MOST_SLOTS, max(1, backend.cache_bytes // slot_bytes))
     cache = backend.new_cache(config.layers, slots, config.context, config.key_heads, config.head_size)
     transformer = replace(transformer, ops=Ops(**vars(transformer.ops) | {"attention": cache.attention}))
 
@@ -48,7 +47,7 @@ def stream(
     active = {slot: (number, 0, prompt) for slot, (number, prompt) in zip(range(slots), waiting, strict=False)}
     while active:  # slot: (prompt's number, tokens already in the cache, tokens still to read)
         batch, last_rows = unread_tokens(active)
-        logits = backend.fetch(transformer(backend.put_batch(batch)))[last_rows, :usable]  # (slots, V)
+        logits = backend.fetch(transformer(backend.put_batch(batch))[last_rows, :usable])  # (slots, V)
         for (slot, (number, read, unread)), token in zip(list(active.items()), logits.argmax(1).tolist(), strict=True):
             if token != end:
                 yield number, token

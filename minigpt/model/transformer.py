@@ -11,6 +11,7 @@ from typing import Any
 from minigpt.backends.tape import Ops
 from minigpt.data.batch import Batch
 from minigpt.model.config import ModelConfig
+from minigpt.model.experts import Routers, mixture
 
 Tensor = Any  # a numpy array or a torch tensor: whichever `ops` works on
 Tap = Callable[[str, Tensor], Tensor]
@@ -46,7 +47,8 @@ class Transformer:
         """Attention fetches from earlier tokens, and the MLP works on what it fetched. Both only add to the stream."""
         fetched = self.attention(self.norm(x, f"{layer}.attention_norm"), batch, layer)
         x = self.ops.add(x, self.dropout(self.tap(f"{layer}.attention", fetched), batch, site=2 * layer + 1))
-        worked = self.mlp(self.norm(x, f"{layer}.mlp_norm"), f"{layer}")
+        normed = self.norm(x, f"{layer}.mlp_norm")
+        worked = mixture(self, normed, f"{layer}") if self.config.experts else self.mlp(normed, f"{layer}")
         x = self.ops.add(x, self.dropout(self.tap(f"{layer}.mlp", worked), batch, site=2 * layer + 2))
         return self.tap(f"{layer}.residual", x)
 
@@ -93,4 +95,6 @@ class Transformer:
 
 def summed_loss(config: ModelConfig, weights: dict[str, Tensor], ops: Ops, batch: Batch) -> Tensor:
     """What training lowers, summed over the batch's targets."""
-    return ops.cross_entropy(Transformer(config, weights, ops)(batch), batch.targets)
+    routers = Routers()  # only a mixture of experts has any
+    loss = ops.cross_entropy(Transformer(config, weights, ops, routers.tap)(batch), batch.targets)
+    return routers.add_imbalance(loss, config, ops, batch)

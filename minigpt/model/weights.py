@@ -1,5 +1,6 @@
 """The weights that a config calls for, by name, and their random start."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
@@ -29,14 +30,17 @@ def shapes(config: ModelConfig) -> Shapes:
 def block_shapes(config: ModelConfig) -> Shapes:
     width, key_width = config.width, config.key_heads * config.head_size
     matrices = {"query": (width, width), "key": (width, key_width), "value": (width, key_width), "out": (width, width)}
-    matrices |= {"up": (width, config.mlp_width), "down": (config.mlp_width, width)}
-    if config.mlp == "swiglu":
-        matrices["gate"] = (width, config.mlp_width)
+    for mlp in [f"expert{number}." for number in range(config.experts)] or [""]:
+        matrices |= {f"{mlp}up": (width, config.mlp_width), f"{mlp}down": (config.mlp_width, width)}
+        if config.mlp == "swiglu":
+            matrices[f"{mlp}gate"] = (width, config.mlp_width)
     found: Shapes = {**matrices, **norm_shapes(config, "attention_norm"), **norm_shapes(config, "mlp_norm")}
     if config.biases:
         found |= {f"{name}.bias": (outputs,) for name, (_, outputs) in matrices.items()}
     if config.query_key_norm:
         found |= {"query_norm": (config.head_size,), "key_norm": (config.head_size,)}
+    if config.experts:
+        found["router"] = (width, config.experts)
     return found
 
 
@@ -46,7 +50,8 @@ def norm_shapes(config: ModelConfig, name: str) -> Shapes:
 
 
 def count_parameters(config: ModelConfig) -> int:
-    return sum(prod(shape) for shape in shapes(config).values())
+    with_one_block, block = shapes(replace(config, layers=1)), block_shapes(config)
+    return sum(map(prod, with_one_block.values())) + (config.layers - 1) * sum(map(prod, block.values()))
 
 
 def initial_weights(config: ModelConfig, seed: int) -> Weights:

@@ -9,7 +9,6 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-import tomli_w
 from filelock import FileLock, Timeout
 
 from minigpt.errors import UserError, require
@@ -43,15 +42,17 @@ class RunFolder:
         require(not others, f"{self.path} holds other files. Choose a new or empty folder for the run.")
 
     def recipe_to_resume(self, recipe: str | Path, settings: Settings) -> Recipe:
-        """The run's own recipe. Only its length and what is recorded may change."""
-        require(self.recipe_file.is_file(), f"There is no run to resume in {self.path}. Leave out --resume to start it.")
+        """The run's own recipe. Only its length, what is recorded and where it runs may change."""
+        require(
+            self.recipe_file.is_file(), f"There is no run to resume in {self.path}. Leave out --resume to start it."
+        )
         lost = self.history() and not self.last.is_file()
         require(not lost, f"The checkpoint {self.last} is missing. Restore it, or start again in another folder.")
         stored, name = load_recipe(self.recipe_file), read_table(recipe)["name"]
         require(name == stored.name, f"{self.path} is a run of {stored.name}, not of {name}. Resume it by that recipe.")
         resumed = load_recipe(self.recipe_file, settings)
         for part, value in asdict(resumed).items():
-            if part not in ("steps", "watch") and value != asdict(stored)[part]:
+            if part not in ("steps", "watch", "engine") and value != asdict(stored)[part]:
                 raise UserError(f"A resumed run cannot change its {part}. Leave that out, or start another run.")
         return resumed
 
@@ -71,6 +72,8 @@ class RunFolder:
 
     def begin(self, recipe: Recipe, step: int, backend: str, threads: int) -> None:
         """Record how the run goes on from `step`, and forget what was logged after that: it will happen again."""
+        import tomli_w  # here, so that `minigpt doctor` runs on a GPU image that lacks it
+
         versions = {"minigpt": __version__, "python": platform.python_version(), "numpy": np.__version__}
         texts = {
             self.recipe_file: tomli_w.dumps(asdict(recipe)),

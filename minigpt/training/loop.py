@@ -3,26 +3,27 @@
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, SupportsFloat
 
 import numpy as np
 
-from minigpt.backends.backend import get_backend
-from minigpt.data.batch import NO_TARGET, PADDING, Batch
+from minigpt.backends.threads import thread_count
+from minigpt.data.corpus import CorpusLoader
 from minigpt.data.loader import Loader
 from minigpt.data.suites import draw_suite
 from minigpt.errors import UserError, require
 from minigpt.evaluation.scoring import score_cells
-from minigpt.model import Model, load
+from minigpt.model import Model
 from minigpt.model.checkpoint import Checkpoint
 from minigpt.model.weights import initial_weights
-from minigpt.training.events import Event, Listener, Record
+from minigpt.training import engine, preflight
+from minigpt.training.events import Event, Listener
 from minigpt.training.folder import RunFolder
 from minigpt.training.interruptions import on_interruption
-from minigpt.training.learner import Learner, TapeLearner
 from minigpt.training.optimiser import initial_moments
+from minigpt.training.progress import Progress, Run
 from minigpt.training.recipe import Settings, load_recipe
 
 RECENT = 20  # the loss that is reported is the mean of this many steps, since one batch's is noisy
@@ -30,48 +31,6 @@ RECENT = 20  # the loss that is reported is the mean of this many steps, since o
 
 class Diverged(UserError):
     """The loss is no longer a finite number."""
-
-
-@dataclass
-class Progress:
-    step: int = 0
-    positions: int = 0  # padding included
-    tokens: int = 0  # prompts included, padding not
-    targets: int = 0  # positions that carried loss
-    seconds: float = 0.0
-    losses: list[float] = field(default_factory=list)  # of the recent steps
-
-    def count(self, batch: Batch) -> None:
-        self.step += 1
-        self.positions += len(batch.tokens)
-        self.tokens += int(np.count_nonzero(batch.examples != PADDING))
-        self.targets += int(np.count_nonzero(batch.targets != NO_TARGET))
-
-    @property
-    def loss(self) -> float | None:
-        return sum(self.losses) / len(self.losses) if self.losses else None
-
-
-@dataclass(frozen=True)
-class Run:
-    """How a run stood when it ended."""
-
-    folder: Path
-    status: str  # "finished", or why it ended early: "stopped", "interrupted", "terminated", "out of time"
-    steps: int
-    tokens: int
-    seconds: float
-    loss: float | None
-    density: dict[str, float]  # the shares of all positions that held a token, and that carried loss
-
-    @property
-    def model(self) -> Model:
-        return load(self.folder)
-
-    @property
-    def history(self) -> list[Record]:
-        """The lines of metrics.jsonl. Each has a "loss", or else "scores" by skill."""
-        return RunFolder(self.folder).history()
 
 
 class Training:
@@ -95,6 +54,9 @@ class Training:
             self.folder = RunFolder(Path(out)) if out else RunFolder.unused(self.recipe.name)
             self.folder.require_empty()
         data, watch = self.recipe.data, self.recipe.watch
+        preflight.require_data(self.recipe)
+        self.backend = engine.choose_backend(self.recipe, backend, device)
+        preflight.require_memory(self.recipe, self.backend)
         self.loader = Loader(data, self.recipe.seed)
         self.loader.check_lengths()
         needed, rows = len(self.loader.tokenizer.tokens), self.recipe.model.vocabulary
@@ -106,11 +68,13 @@ class Training:
         self.progress = Progress(**start.header["progress"])
         done = self.progress.step
         require(done <= self.recipe.steps, f"{self.folder.path} has already taken {done} steps. Ask for no fewer.")
-        self.backend = get_backend(backend, device)
-        self.learner: Learner = TapeLearner(
-            self.recipe.model, self.recipe.optimiser, start.weights, start.moments, self.backend
-        )
-        self._model = Model(self.recipe.model, {}, self.loader.tokenizer, self.loader.style, skills, backend, device)
+        preflight.require_disk(self.recipe, self.folder.path, done)
+        if data.problems:
+            self.loader = CorpusLoader(data, self.recipe.seed, processes=thread_count())
+        self.team = engine.join_team(self.backend)
+        self.learner = engine.new_learner(self.recipe, start, self.backend, self.team)
+        tokenizer, style = self.loader.tokenizer, self.loader.style
+        self._model = Model(self.recipe.model, {}, tokenizer, style, skills, self.backend.name, device)
         self.resumed, self.stop_reason = resume, ""
         self.listeners: list[Listener] = [self.folder.log]
         self.unread_losses: list[SupportsFloat] = []  # reading one from a GPU would make the loop wait for it
@@ -130,24 +94,43 @@ class Training:
     def run(self, listeners: Iterable[Listener] = (), max_minutes: float | None = None) -> Run:
         require(max_minutes is None or max_minutes > 0, f"max-minutes must be more than 0, not {max_minutes}.")
         self.listeners += listeners
-        with self.folder.locked(), on_interruption(self.stop):
-            if not self.resumed:
-                self.folder.require_empty()  # another process may have come first
-            self.folder.begin(self.recipe, self.progress.step, self.backend.name, self.backend.threads)
-            self.save()
-            self.emit("started")
-            self.take_steps(time.monotonic() + 60 * (max_minutes or math.inf))
-            self.save()
-            self.emit("ended")
+        with on_interruption(self.stop):
+            if self.team.rank == 0:
+                self.lead(60 * (max_minutes or math.inf))
+            else:
+                self.follow()
         done = self.progress
         status = "finished" if done.step == self.recipe.steps else self.stop_reason
         density = {"tokens": done.tokens / max(1, done.positions), "targets": done.targets / max(1, done.positions)}
         return Run(self.folder.path, status, done.step, done.tokens, done.seconds, done.loss, density)
 
+    def lead(self, seconds: float) -> None:
+        with self.folder.locked():
+            if not self.resumed:
+                self.folder.require_empty()  # another process may have come first
+            self.folder.begin(self.recipe, self.progress.step, self.backend.name, self.backend.threads)
+            self.save()
+            self.emit("started")
+            self.take_steps(time.monotonic() + seconds)
+            self.save()
+            self.emit("ended")
+
+    def follow(self) -> None:
+        """With several GPUs, every process but the first only learns."""
+        while self.goes_on():
+            batch = self.loader.batch(self.progress.step)
+            self.learner.step(batch, self.progress.step, self.recipe.steps)
+            self.progress.count(batch)
+
+    def goes_on(self) -> bool:
+        if reason := self.team.agree(self.stop_reason):
+            self.stop(reason)
+        return self.progress.step < self.recipe.steps and not reason
+
     def take_steps(self, deadline: float) -> None:
         steps, watch, progress = self.recipe.steps, self.recipe.watch, self.progress
         scored, kept = watch.scored_steps(steps), watch.kept_steps(steps)
-        while progress.step < steps and not self.stop_reason:
+        while self.goes_on():
             began = time.monotonic()
             batch = self.loader.batch(progress.step)
             self.unread_losses.append(self.learner.step(batch, progress.step, steps))

@@ -14,6 +14,7 @@ from minigpt.errors import UserError, require, unknown
 from minigpt.files import read_lines
 from minigpt.model.config import ModelConfig
 from minigpt.settings import build
+from minigpt.training.engine import EngineConfig
 from minigpt.training.optimiser import OptimiserConfig
 
 SHIPPED = Path(__file__).parents[1] / "assets" / "recipes"
@@ -54,6 +55,7 @@ class Recipe:
     model: ModelConfig = field(default_factory=ModelConfig)
     optimiser: OptimiserConfig = field(default_factory=OptimiserConfig)
     watch: WatchConfig = field(default_factory=WatchConfig)
+    engine: EngineConfig = field(default_factory=EngineConfig)
 
     def __post_init__(self) -> None:
         require(self.steps > 0, f"steps must be 1 or more, not {self.steps}.")

@@ -1,0 +1,165 @@
+"""A fixed corpus: so many distinct problems, traced and tokenized once, then read from disk in every epoch.
+
+The files are only a cache. They are named by all that went into them, and made again if they are missing or cut short.
+"""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from hashlib import sha256
+from itertools import count, islice
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from filelock import FileLock
+
+from minigpt.arithmetic import Problem
+from minigpt.data.held_out import RULE
+from minigpt.data.loader import BLOCK, DataConfig, Loader
+from minigpt.data.packing import Example, best_fit
+from minigpt.data.sampling import PATIENCE, training_problems
+from minigpt.errors import UserError, require
+from minigpt.files import replacing
+
+FORMAT = 1
+CHUNK = 5000  # problems that a process takes at a time
+MOST_PROBLEMS = 20_000_000  # telling this many apart takes about 2 GB
+INDEX = np.dtype([("end", np.int64), ("prompt", np.int32)])  # for each example: where it ends, and its prompt's length
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("MINIGPT_CACHE") or Path.home() / ".cache" / "minigpt")
+
+
+def space(config: DataConfig) -> int:
+    """How many problems the skills' ranges hold, counted skill by skill. Commuted twins count as one."""
+    total = 0
+    for skill in config.trained_skills.values():
+        (a, b), (c, d) = skill.left, skill.right
+        both = max(0, min(b, d) - max(a, c) + 1) if skill.operation in "+*" else 0
+        total += (b - a + 1) * (d - c + 1) - both * (both - 1) // 2
+    return total
+
+
+def corpus_problems(config: DataConfig) -> Iterator[Problem]:
+    """The corpus, in order. It does not depend on the run's seed, so that all seeds share it."""
+    seen: set[str] = set()
+    repeats, problems = 0, training_problems(Random("corpus"), config.trained_skills.values())
+    while len(seen) < config.problems:
+        problem, before = next(problems), len(seen)
+        seen.add(problem.canonical)
+        repeats = 0 if len(seen) > before else repeats + 1
+        if repeats == 0:
+            yield problem
+        elif repeats > PATIENCE:
+            raise UserError(f"The skills ran out of new problems after {before:,}. Lower data.problems, or widen them.")
+
+
+class CorpusLoader(Loader):
+    """Goes through the corpus again and again, each time in an order that derives from the seed."""
+
+    def __init__(self, config: DataConfig, seed: int, folder: Path | None = None, processes: int = 1) -> None:
+        super().__init__(config, seed)
+        most = min(MOST_PROBLEMS, space(config))
+        require(
+            config.problems <= most, f"data.problems is {config.problems:,}, and can be {most:,} at most. Lower it."
+        )
+        self.dtype = np.min_scalar_type(len(self.tokenizer.tokens) - 1)
+        sample = [self.example(problem).tokens for problem in islice(corpus_problems(config), 200)]
+        self.tokens_file = (folder or cache_folder()) / f"corpus-{self.fingerprint(sample)}.tokens"
+        self.index_file = self.tokens_file.with_suffix(".index")
+        self.tokens_file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.tokens_file.with_suffix(".lock")):  # of several runs, one makes it and the others wait
+            if not self.is_cached():
+                self.require_disk(np.mean([len(tokens) for tokens in sample]).item())
+                self.make(processes)
+        self.tokens, index = (
+            np.asarray(np.memmap(self.tokens_file, self.dtype, "r")),
+            np.fromfile(self.index_file, INDEX),
+        )
+        self.bounds, self.prompts = np.concatenate([[0], index["end"]]), index["prompt"]
+        longest = np.diff(self.bounds).max() - 1
+        require(longest <= config.window, f"The longest trace takes {longest} tokens. Widen data.window to that.")
+        self.firsts = [0]  # where each block starts, in the endless stream of examples
+        self._epoch: tuple[int, np.ndarray] = (-1, np.empty(0))
+
+    def fingerprint(self, sample: list[np.ndarray]) -> str:
+        """The first examples are part of it, so that an edit to the wording or the sampler makes a new corpus."""
+        skills = [asdict(skill) for skill in self.config.trained_skills.values()]
+        made_from = [FORMAT, RULE, self.config.problems, skills, self.style.name, self.style.version]
+        made_from += [self.tokenizer.describe(), [tokens.tolist() for tokens in sample]]
+        return sha256(json.dumps(made_from).encode()).hexdigest()[:16]
+
+    def is_cached(self) -> bool:
+        if not (self.tokens_file.exists() and self.index_file.exists()):
+            return False
+        ends = np.fromfile(self.index_file, INDEX)["end"]
+        return len(ends) == self.config.problems and ends[-1] * self.dtype.itemsize == self.tokens_file.stat().st_size
+
+    def require_disk(self, mean_length: float) -> None:
+        folder, needed = self.tokens_file.parent, 1.2 * self.config.problems * mean_length * self.dtype.itemsize
+        require(
+            needed <= shutil.disk_usage(folder).free,
+            f"The corpus needs about {needed / 1e6:,.0f} MB in {folder}, and less is free. "
+            "Free some, or set MINIGPT_CACHE to a folder on another disk.",
+        )
+
+    def make(self, processes: int) -> None:
+        from joblib import Parallel, delayed
+
+        total, problems = self.config.problems, corpus_problems(self.config)
+        if total > 20 * CHUNK:
+            print(f"Making {total:,} traces, once, into {self.tokens_file.parent}.", file=sys.stderr)
+        chunks = iter(lambda: list(islice(problems, CHUNK)), [])
+        workers = Parallel(min(processes, -(-total // CHUNK)), return_as="generator", batch_size=1)
+        indices = []
+        with replacing(self.tokens_file) as aside, aside.open("wb") as file:
+            for tokens, index in workers(delayed(tokenize)(self.config, chunk, self.dtype) for chunk in chunks):
+                index["end"] += file.tell() // self.dtype.itemsize
+                indices.append(index)
+                file.write(tokens.tobytes())
+        with replacing(self.index_file) as aside:
+            np.concatenate(indices).tofile(aside)
+
+    def number_at(self, place: int) -> int:
+        """Which example stands at this place of the stream."""
+        epoch, offset = divmod(place, self.config.problems)
+        if self._epoch[0] != epoch:
+            self._epoch = epoch, np.random.default_rng([self.seed, epoch]).permutation(self.config.problems)
+        return self._epoch[1].item(offset)
+
+    def fill(self, block: int) -> list[list[int]]:
+        """The examples in each window of a block, by number. The next block starts where this one stops."""
+        first, numbers = self.firsts[block], []
+
+        def lengths() -> Iterator[int]:
+            for number in map(self.number_at, count(first)):
+                numbers.append(number)
+                yield self.bounds.item(number + 1) - self.bounds.item(number) - 1
+
+        windows = [[numbers[i] for i in window] for window in best_fit(lengths(), BLOCK, self.config.window)]
+        if block + 1 == len(self.firsts):
+            self.firsts.append(first + sum(map(len, windows)))
+        return windows
+
+    def pack_block(self, block: int) -> list[list[Example]]:
+        while len(self.firsts) <= block:  # a resumed run finds its place by packing the lengths again
+            self.fill(len(self.firsts) - 1)
+        windows = self.fill(block)
+        Random(f"corpus {self.seed} {block}").shuffle(windows)
+        return [[self.stored(number) for number in window] for window in windows]
+
+    def stored(self, number: int) -> Example:
+        return Example(self.tokens[self.bounds[number] : self.bounds[number + 1]], self.prompts.item(number))
+
+
+def tokenize(config: DataConfig, problems: list[Problem], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+    examples = list(map(Loader(config, 0).example, problems))
+    index = np.empty(len(examples), INDEX)
+    index["end"] = np.cumsum([len(example.tokens) for example in examples])
+    index["prompt"] = [example.prompt_length for example in examples]
+    return np.concatenate([example.tokens for example in examples]).astype(dtype), index
