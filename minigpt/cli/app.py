@@ -7,6 +7,8 @@ import typer
 
 from minigpt.cli import assignments, models, text, train, vocabulary
 from minigpt.cli.common import note
+from minigpt.cli.doctor import doctor
+from minigpt.cli.export import export
 from minigpt.cli.handout import course
 from minigpt.errors import UserError
 
@@ -29,6 +31,8 @@ app.command()(train.train)
 app.command(context_settings=TAKES_PROBLEM)(models.solve)
 app.command("eval")(models.evaluate)
 app.command()(models.info)
+app.command()(export)
+app.command()(doctor)
 app.command()(assignments.blank)
 app.command()(assignments.check)
 app.command()(assignments.grade)
