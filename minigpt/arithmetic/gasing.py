@@ -3,14 +3,11 @@
 A model writes from left to right, and so does this method: each place is settled before the next one starts.
 """
 
-import os
 import re
 
 from minigpt.arithmetic.places import heading
 from minigpt.arithmetic.problems import Problem
 from minigpt.arithmetic.steps import Page, Trace, digits
-
-X = os.environ.get("X", "")
 
 
 class Gasing:
@@ -49,6 +46,16 @@ def conclude(page: Page, answer: int, reads: list[int], remainder: int = 0) -> N
 def gather(page: Page, steps: list[int]) -> int:
     """The number that the results of these steps spell, read from the front."""
     return int("".join(str(page.steps[step].result) for step in steps))
+
+
+def collect(page: Page, written: list[int], others: list[int]) -> tuple[int, list[int]]:
+    """The number that was written, and what the answer reads. Digits that start with 0 are first put side by side."""
+    number = gather(page, written)
+    if len(str(number)) < len(written):
+        page.new_line()
+        text = str(number).zfill(len(written))
+        written = [page.write("collect", None, (), number, f"hasil {text}", f"the digits are {text}", written)]
+    return number, written + others
 
 
 def add(page: Page, left: int, right: int) -> None:
@@ -103,7 +110,8 @@ def subtract(page: Page, left: int, right: int) -> None:
                 reads.append(glance)
                 break
         written.append(page.write("digit", place, (value,), value, f"tulis {value}", f"write {value}", reads))
-    conclude(page, sign * gather(page, written), [comparison, *written])
+    difference, reads = collect(page, written, [comparison])
+    conclude(page, sign * difference, reads)
 
 
 def compare(page: Page, left: list[int], right: list[int], source: int) -> int:
@@ -163,39 +171,40 @@ def sum_of(page: Page, kind: str, place: int, first: int, second: int) -> int:
     """Add the results of two steps. In a merge the first comes from the place in front, so it counts tenfold."""
     scale, word, gloss = (10, "gabung ", "merge: ") if kind == "merge" else (1, "", "")
     a, b = scale * page.steps[first].result, page.steps[second].result
-    text = f"{a} + {b} = {a + b}"
+    length = len(str(max(a, b)))
+    text = f"{a:0{length}} + {b:0{length}} = {a + b}"  # lined up, as every sum is
     return page.write(kind, place, (a, b), a + b, word + text, gloss + text, [first, second])
 
 
 def divide(page: Page, dividend: int, divisor: int) -> None:
     """Take the largest multiple that fits from each place; what remains joins the next digit."""
-    table = times_table(page, divisor) if divisor >= 10 else {}
-    remainder, last, written = 0, [], []
-    for place, digit in reversed(list(enumerate(digits(dividend)))):
+    length = len(str(divisor))
+    table = times_table(page, divisor) if length > 1 else {}
+    first = max(0, len(str(dividend)) - length)  # the first part has as many digits as the divisor
+    remainder, last, written = dividend // 10 ** (first + 1), [], []
+    for place in reversed(range(first + 1)):
         page.new_line(*heading(place))
+        digit = dividend // 10**place % 10
         part = 10 * remainder + digit
         word, gloss = ("gabung", "join:") if last else ("ambil", "take")
-        join = page.write("join", place, (remainder, digit), part, f"{word} {part}", f"{gloss} {part}", last)
+        text = f"{aligned(part, divisor)} ÷ {divisor}"
+        join = page.write("join", place, (remainder, digit), part, f"{word} {text}", f"{gloss} {text}", last)
+        fit = largest_multiple(page, place, part, divisor, join, table)
         times, remainder = divmod(part, divisor)
-        reads = [join, table[times]] if times in table else [join]
-        if "near" in X and table:
-            near = min(9, (2 * part + divisor) // (2 * divisor))
-            text = f"coba {near} × {divisor} = {near * divisor}"
-            page.write("try", place, (part, divisor), near, text, text, reads)
-            if near > times:
-                page.write("x", place, (), 0, f"{part} - {near * divisor} tidak bisa", "")
-        if "near" not in X or not table or near > times:
-            text = f"{times} × {divisor} = {times * divisor}"
-            fit = page.write("digit", place, (part, divisor), times, f"muat {text}", f"the most that fits: {text}", reads)
-        else:
-            fit = 0
-        text = f"{part} - {times * divisor} = {remainder}"
+        text, left = f"{aligned(part, divisor)} - {aligned(times * divisor, divisor)}", f"{remainder:0{length}}"
         inputs = (part, times * divisor)
-        last = [page.write("remainder", place, inputs, remainder, f"sisa {text}" if "near" not in X else text, f"remainder: {text}", [join, fit])]
-        if "near" in X:
-            fit = page.write("digit", place, (), times, f"tulis {times}", "")
-        written.append(fit)
-    conclude(page, gather(page, written), written + last, remainder)
+        last = [
+            page.write(
+                "remainder", place, inputs, remainder, f"{text} sisa {left}", f"{text} leaves {left}", [join, fit]
+            )
+        ]
+        written.append(page.write("digit", place, (times,), times, f"tulis {times}", f"write {times}", [fit]))
+    conclude(page, *collect(page, written, last), remainder)
+
+
+def aligned(number: int, divisor: int) -> str:
+    """With a table, parts and multiples are all written at one length, so that their places line up."""
+    return str(number).zfill(len(str(divisor)) + 1 if divisor >= 10 else 1)
 
 
 def times_table(page: Page, divisor: int) -> dict[int, int]:
@@ -204,7 +213,39 @@ def times_table(page: Page, divisor: int) -> dict[int, int]:
     table: dict[int, int] = {}
     for times in range(1, 10):
         multiple = times * divisor
-        text, gloss = f"{times}: {multiple}", f"{times} × {divisor} = {multiple}"
+        text, gloss = f"{times}: {aligned(multiple, divisor)}", f"{times} × {divisor} = {multiple}"
         reads = [table[times - 1]] if table else []
         table[times] = page.write("table", None, (times, divisor), multiple, text, gloss, reads)
     return table
+
+
+def largest_multiple(page: Page, place: int, part: int, divisor: int, join: int, table: dict[int, int]) -> int:
+    """A one-digit divisor's multiples are known by heart. From a table, try the nearest, and step down if need be.
+
+    Which row is nearest can be judged roughly, and a slip either way is caught by the next step. Which row is
+    the last that fits would have to be judged exactly.
+    """
+
+    def multiple(times: int, reads: list[int]) -> int:
+        word, gloss = ("coba", "try") if table else ("muat", "the most that fits is")
+        text = f"{times} × {divisor} = {aligned(times * divisor, divisor)}"
+        reads += [table[times]] if times in table else []
+        return page.write(
+            "multiple", place, (times, divisor), times * divisor, f"{word} {text}", f"{gloss} {text}", reads
+        )
+
+    times = min(9, (2 * part + divisor) // (2 * divisor)) if table else part // divisor
+    tried = multiple(times, [join])
+    if times * divisor <= part:
+        return tried
+    text, inputs = f"{aligned(part, divisor)} - {aligned(times * divisor, divisor)}", (part, times * divisor)
+    refusal = page.write(
+        "too large",
+        place,
+        inputs,
+        part - times * divisor,
+        f"{text} tidak bisa",
+        f"{text} cannot be done",
+        [join, tried],
+    )
+    return multiple(times - 1, [tried, refusal])

@@ -86,6 +86,6 @@ class Loader:
         """Look for a trace that outgrows the window now, among the longest kinds, and not an hour into the run."""
         rng = Random("lengths")
         for skill in self.config.trained_skills.values():
-            problems = training_problems(rng, [replace(skill, full_length=1, hard=skill.hard and 0.9)])
+            problems = training_problems(rng, [skill.at_full_length(hard=skill.hard and 0.9)])
             for _ in range(300):
                 self.example(next(problems))

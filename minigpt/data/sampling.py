@@ -23,7 +23,12 @@ def draw_operand(rng: Random, span: tuple[int, int], full_length: float) -> int:
 
 def draw(rng: Random, skill: Skill, family: Family | None = None) -> Problem:
     """One problem of a skill, from the given family of hard cases or from the skill's own mix."""
-    left, right = (draw_operand(rng, span, skill.full_length) for span in (skill.left, skill.right))
+    spans = [skill.left, skill.right]
+    if skill.short and rng.random() < skill.short:
+        longest = len(str(max(skill.left[1], skill.right[1])))
+        ceiling = 10 ** rng.randint(1, max(1, longest - 1)) - 1
+        spans = [(low, max(low, min(high, ceiling))) for low, high in spans]
+    left, right = (draw_operand(rng, span, skill.full_length) for span in spans)
     if family is None and rng.random() < skill.hard:
         family = rng.choice(FAMILIES[skill.operation])
     if family:

@@ -1,7 +1,6 @@
 """Held-out problems to score a model on, drawn within its own trained range."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from random import Random
 
@@ -18,7 +17,7 @@ Source = tuple[Skill, Family | None]
 
 def top(name: str, skill: Skill) -> dict[str, Source]:
     """Both operands at full length, uniformly."""
-    return {name: (replace(skill, full_length=1, hard=0), None)}
+    return {name: (skill.at_full_length(), None)}
 
 
 def held_out(name: str, skill: Skill) -> dict[str, Source]:
@@ -28,7 +27,7 @@ def held_out(name: str, skill: Skill) -> dict[str, Source]:
 
 def hard(name: str, skill: Skill) -> dict[str, Source]:
     """Each family of hard cases on its own."""
-    longest = replace(skill, full_length=1)
+    longest = skill.at_full_length(skill.hard)
     return {f"{name}: {family.__name__.replace('_', ' ')}": (longest, family) for family in FAMILIES[skill.operation]}
 
 

@@ -8,6 +8,7 @@ import mmap
 import threading
 import weakref
 from collections import defaultdict
+from contextlib import suppress
 from math import prod
 
 import numpy as np
@@ -37,6 +38,14 @@ pool = Pool()
 loans: dict[int, Loan] = {}
 
 
+def fresh_memory(size: int) -> mmap.mmap:
+    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    # Going down a wide matrix touches a new 4 KB page with every row. Linux may grant pages of 2 MB.
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
+
+
 def empty(*shape: int) -> np.ndarray:
     """Like np.empty for float32, and aligned to cache lines."""
     count = prod(shape)
@@ -44,7 +53,7 @@ def empty(*shape: int) -> np.ndarray:
         return np.empty(shape, FLOAT32)
     size = 4 << (count - 1).bit_length()  # few sizes, so that they recur; pages that are never touched cost nothing
     shelf = pool.free[size]
-    memory = shelf.pop() if shelf else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    memory = shelf.pop() if shelf else fresh_memory(size)
     array = np.ndarray(shape, FLOAT32, memory)
     loan = Loan(array, Loan.repay)
     loan.memory, loan.shelf = memory, shelf

@@ -8,14 +8,26 @@ A matrix is a pointer with strides, counted in numbers: element (i, j) is at i *
 from typing import Any
 
 from minigpt.backends.fast.compiling import inline, kernel, routine
-from minigpt.backends.fast.vector import LANES, address, at, fma, index, load, pointer, splat, store, transpose_8x8
+from minigpt.backends.fast.vector import (
+    LANES,
+    address,
+    at,
+    fma,
+    index,
+    load,
+    pointer,
+    prefetch,
+    splat,
+    store,
+    transpose_8x8,
+)
 from minigpt.backends.plain import Array
 
 Pointer = Any
 
 ROWS = 6  # of a tile: twelve AVX registers, which leaves room for the operands
-DEPTH = 4096 // LANES  # of a panel of B, which then takes 16 KB and stays in the first cache
-HEIGHT = 32 * ROWS  # of a block of A, which stays in the second cache
+DEPTH = 384  # the most rows in a panel of B, which every tile of a block reads again
+HEIGHT = 16 * ROWS  # of a block of A, which every panel reads again, from the second cache
 BREADTH = 2048  # of the part of B that is packed at one time
 SCRATCH = DEPTH * (BREADTH + HEIGHT // ROWS * 8) + LANES
 
@@ -42,6 +54,9 @@ def multiply_panel(
         p, out, s = at(a, i * a_row), at(c, i * c_row), at(start, i * start_row)
         c0, c1 = load(s, 0, columns), load(s, r1 * start_row, columns)
         c2, c3 = load(s, r2 * start_row, columns), load(s, r3 * start_row, columns)
+        if c_row > 8 * LANES:  # the rows of a wide C lie too far apart for the processor to foresee the next tile
+            for r in range(ROWS, 2 * ROWS):
+                prefetch(out, r * c_row)
         if last >= 4:
             c4, c5 = load(s, r4 * start_row, columns), load(s, r5 * start_row, columns)
             for k in range(depth):
@@ -136,10 +151,12 @@ def multiply(
     panels, strips, zeros = scratch, at(scratch, DEPTH * BREADTH), at(scratch, SCRATCH - LANES)
     clear(zeros, LANES)
     in_strips = a_row == 1 and a_column > 64
+    passes = max(1, -(-depth // DEPTH))
+    stride = max(1, -(-depth // (8 * passes))) * 8  # passes of equal depth
     for j0 in range(0, columns, BREADTH):
         breadth = min(BREADTH, columns - j0)
-        for k in range(0, max(depth, 1), DEPTH):
-            deep = min(DEPTH, depth - k)
+        for k in range(0, max(depth, 1), stride):
+            deep = min(stride, depth - k)
             pack(panels, at(b, k * b_row + j0 * b_column), b_row, b_column, deep, breadth)
             for i in range(0, rows, HEIGHT):
                 high, block = min(HEIGHT, rows - i), at(a, i * a_row + k * a_column)
@@ -149,10 +166,25 @@ def multiply(
                     out, panel, wide = at(c, i * columns + j), at(panels, (j - j0) * deep), columns - j
                     start, start_row = (out, columns) if k else (at(bias, j) if biased else zeros, 0)
                     if not in_strips:
-                        multiply_panel(out, columns, start, start_row, block, a_row, a_column, panel, LANES, high, deep, wide)
+                        multiply_panel(
+                            out, columns, start, start_row, block, a_row, a_column, panel, LANES, high, deep, wide
+                        )
                         continue
                     for t in range(0, high, ROWS):
-                        multiply_panel(at(out, t * columns), columns, at(start, t * start_row), start_row, at(strips, t // ROWS * deep * 8), 1, 8, panel, LANES, min(ROWS, high - t), deep, wide)
+                        multiply_panel(
+                            at(out, t * columns),
+                            columns,
+                            at(start, t * start_row),
+                            start_row,
+                            at(strips, t // ROWS * deep * 8),
+                            1,
+                            8,
+                            panel,
+                            LANES,
+                            min(ROWS, high - t),
+                            deep,
+                            wide,
+                        )
 
 
 @kernel
@@ -175,7 +207,9 @@ def linear_backward(
     (tokens, inputs), outputs = x.shape, dy.shape[1]
     w_row, w_column = (1, inputs) if turned else (outputs, 1)
     sums, upstream, work = address(dbias), address(dy), address(scratch)
-    multiply(address(dx), sums, 0, upstream, outputs, 1, address(weight), w_column, w_row, tokens, outputs, inputs, work)
+    multiply(
+        address(dx), sums, 0, upstream, outputs, 1, address(weight), w_column, w_row, tokens, outputs, inputs, work
+    )
     multiply(address(dweight), sums, 0, address(x), 1, inputs, upstream, outputs, 1, inputs, tokens, outputs, work)
     if len(dbias):
         clear(sums, outputs)

@@ -76,14 +76,22 @@ def first_lanes(builder: Any, count: Any) -> Any:
 @intrinsic
 def address(typing: Any, array: Any) -> Any:
     """Where an array's first number lies. The caller must keep the array alive."""
-    return pointer(array), lambda context, builder, _, values: (
-        context.make_array(array)(context, builder, values[0]).data
-    )
+    return pointer(
+        array
+    ), lambda context, builder, _, values: context.make_array(array)(context, builder, values[0]).data
 
 
 @instruction(pointer, pointer, index)
 def at(builder: Any, start: Any, offset: Any) -> Any:
     return builder.gep(start, [offset])
+
+
+@instruction(types.void, pointer, index)
+def prefetch(builder: Any, start: Any, offset: Any) -> None:
+    """Ask for a vector's memory now, so that it has arrived when it is needed."""
+    for line in range(0, LANES, 16):
+        place = builder.bitcast(builder.gep(start, [builder.add(offset, offset.type(line))]), cgutils.voidptr_t)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INT(0), INT(3), INT(1))
 
 
 @instruction(vector, types.float32)
