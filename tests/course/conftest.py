@@ -28,8 +28,7 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # so that cells out of sight are in the page too
     "docmanager-extension/plugin": {"autosave": False},
 }
-NOTEBOOK = "window.jupyterapp?.shell.currentWidget"
-KERNEL = f"{NOTEBOOK}?.sessionContext?.session?.kernel"
+KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 
 
 class OpenNotebook:
@@ -43,7 +42,7 @@ class OpenNotebook:
         self.page.evaluate("([name, given]) => { window.jupyterapp.commands.execute(name, given) }", [name, arguments])
 
     def run(self, cell):
-        self.page.evaluate(f"cell => {{ {NOTEBOOK}.content.activeCellIndex = cell }}", cell)
+        self.page.evaluate("cell => { window.jupyterapp.shell.currentWidget.content.activeCellIndex = cell }", cell)
         self.command("notebook:run-cell")
 
     def run_all(self):
