@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from minigpt.cli import assignments, models, text, train, vocabulary
+from minigpt.cli import assignments, bench, models, text, train, vocabulary
 from minigpt.cli.common import note
 from minigpt.cli.doctor import doctor
 from minigpt.cli.export import export
@@ -31,6 +31,7 @@ app.command()(train.train)
 app.command(context_settings=TAKES_PROBLEM)(models.solve)
 app.command("eval")(models.evaluate)
 app.command()(models.info)
+app.command()(bench.bench)
 app.command()(export)
 app.command()(doctor)
 app.command()(assignments.blank)

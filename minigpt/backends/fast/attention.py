@@ -5,58 +5,99 @@ The softmax then runs down the rows with whole vectors, and never has to sum acr
 """
 
 import math
+from typing import NamedTuple
 
-from minigpt.backends.fast.compiling import inline, kernel, routine
-from minigpt.backends.fast.elementwise import LOG2_E, exp2
-from minigpt.backends.fast.matmul import Pointer, clear, multiply_panel, transpose
-from minigpt.backends.fast.vector import (
-    LANES,
-    address,
-    at,
-    first,
-    fma,
-    index,
-    load,
-    maximum,
-    pointer,
-    splat,
-    store,
+from minigpt.backends.fast.compiling import inline, kernel
+from minigpt.backends.fast.elementwise import LOG2_E, Vector, exp2
+from minigpt.backends.fast.layout import (
+    Matrix,
+    Pointer,
+    clear,
+    copy,
+    corner,
+    into_lanes,
+    matrix_of,
+    rows_of,
+    transpose,
+    turned,
 )
+from minigpt.backends.fast.matmul import multiply_panel, zeros
+from minigpt.backends.fast.vector import LANES, address, at, first, fma, load, maximum, splat, store
 from minigpt.backends.plain import Array
 
 
+class Desk(NamedTuple):
+    """Scratch memory for one head of one example. Laid side by side like this, it all fits the nearest caches."""
+
+    nothing: Matrix
+    queries: Matrix  # (S, LANES), scaled so that their scores are powers of two
+    upstream: Matrix  # (S, LANES): dy
+    result: Matrix  # (S, LANES): y or dq
+    rows: Matrix  # (LANES, S): q or dy
+    pattern: Matrix  # (T, LANES)
+    dscores: Matrix  # (T, LANES)
+    keys: Matrix  # (T, S)
+    values: Matrix  # (T, S)
+    dkeys: Matrix  # (T, S)
+    dvalues: Matrix  # (T, S)
+
+
 def scratch_size(longest: int, head_size: int) -> int:
-    return LANES * (1 + 3 * head_size + 2 * longest) + 4 * longest * head_size + 2 * LANES * (head_size + LANES)
-
-
-@routine((pointer, pointer, index, index, index))
-def into_lanes(panel: Pointer, rows: Pointer, stride: int, count: int, size: int) -> None:
-    """Turn `count` rows of one head into a panel of (size, LANES)."""
-    if count < LANES:
-        clear(panel, size * LANES)
-    transpose(panel, LANES, rows, stride, count, size)
-
-
-@routine((pointer, pointer, index, index, index, index))
-def copy_rows(target: Pointer, source: Pointer, target_row: int, source_row: int, rows: int, size: int) -> None:
-    for i in range(rows):
-        for j in range(0, size, LANES):
-            store(target, i * target_row + j, size - j, load(source, i * source_row + j, size - j))
+    return LANES * (1 + LANES + 4 * head_size + 2 * longest) + 4 * longest * head_size
 
 
 @inline
-def scale_panel(panel: Pointer, rows: int, factor: object) -> None:
-    for i in range(rows):
-        store(panel, i * LANES, LANES, load(panel, i * LANES, LANES) * factor)
+def lay_desk(room: Pointer, length: int, size: int) -> Desk:
+    padded = -(-size // LANES) * LANES  # rows are read in whole vectors
+    panels = rows_of(at(room, LANES), LANES)
+    rows = rows_of(corner(panels, 3 * size, 0).start, padded)
+    clear(rows.start, LANES * padded)
+    pattern = corner(panels, 3 * size + padded, 0)
+    keys = rows_of(corner(pattern, 2 * length, 0).start, size)
+    return Desk(
+        zeros(room), panels, corner(panels, size, 0), corner(panels, 2 * size, 0), rows,
+        pattern, corner(pattern, length, 0),
+        keys, corner(keys, length, 0), corner(keys, 2 * length, 0), corner(keys, 3 * length, 0),
+    )  # fmt: skip
 
 
-@routine((pointer, pointer, pointer, pointer, index, index, index))
-def score(scores: Pointer, zeros: Pointer, keys: Pointer, queries: Pointer, before: int, count: int, size: int) -> None:
-    """Scores of (keys, LANES) for `count` queries that have `before` tokens in front of them."""
-    multiply_panel(scores, LANES, zeros, 0, keys, size, 1, queries, LANES, before + count, size, LANES)
+@inline
+def row(panel: Matrix, i: int) -> Vector:
+    return load(panel.start, i * LANES, LANES)
+
+
+@inline
+def set_row(panel: Matrix, i: int, value: Vector) -> None:
+    store(panel.start, i * LANES, LANES, value)
+
+
+@inline
+def score(desk: Desk, q: Matrix, before: int, count: int, size: int) -> None:
+    """Fill desk.pattern with the scores of `count` queries that have `before` tokens in front of them."""
+    into_lanes(desk.queries.start, q, count, size)
+    for j in range(size):
+        set_row(desk.queries, j, row(desk.queries, j) * splat(LOG2_E / math.sqrt(size)))
+    multiply_panel(desk.pattern, desk.nothing, desk.keys, desk.queries, before + count, size, LANES)
     for i in range(1, count):  # key before + i lies in the future of the first i queries
-        row = (before + i) * LANES
-        store(scores, row, LANES, first(i, splat(-math.inf), load(scores, row, LANES)))
+        set_row(desk.pattern, before + i, first(i, splat(-math.inf), row(desk.pattern, before + i)))
+
+
+@inline
+def mix(desk: Desk, y: Matrix, seen: int, count: int, size: int) -> tuple[Vector, Vector]:
+    """Turn the scores into weights, and write the weighted means of the values. Returns each softmax's peak and sum."""
+    peak, running = splat(-math.inf), splat(0)
+    for i in range(seen):
+        peak = maximum(peak, row(desk.pattern, i))
+    for i in range(seen):
+        weight = exp2(row(desk.pattern, i) - peak)
+        set_row(desk.pattern, i, weight)
+        running = running + weight
+    multiply_panel(desk.result, desk.nothing, turned(desk.values), desk.pattern, size, seen, LANES)
+    share = splat(1) / running
+    for j in range(size):  # dividing S results is less work than dividing T weights
+        set_row(desk.result, j, row(desk.result, j) * share)
+    transpose(y, desk.result, size, count)
+    return peak, running
 
 
 @kernel
@@ -64,39 +105,45 @@ def attention_forward(
     y: Array, peaks: Array, sums: Array, q: Array, k: Array, v: Array, bounds: Array, size: int, scratch: Array
 ) -> None:
     """Keeps each softmax's peak and sum, both (H, N), from which the backward pass rebuilds the pattern."""
-    (tokens, width), key_width = q.shape, k.shape[1]
-    zeros = address(scratch)
-    queries = at(zeros, LANES)
-    mixed = at(queries, size * LANES)
-    scores = at(mixed, size * LANES)
-    clear(zeros, LANES)
+    (tokens, width), group = q.shape, q.shape[1] // k.shape[1]
     for example in range(len(bounds) - 1):
         start, length = bounds[example], bounds[example + 1] - bounds[example]
-        keys = at(scores, length * LANES)
-        values = at(keys, length * size)
+        desk = lay_desk(address(scratch), length, size)
         for head in range(width // size):
-            if head % (width // key_width) == 0:  # one head's keys and values, side by side, fit the first cache
-                source = start * key_width + head // (width // key_width) * size
-                copy_rows(keys, at(address(k), source), size, key_width, length, size)
-                copy_rows(values, at(address(v), source), size, key_width, length, size)
+            if head % group == 0:
+                copy(desk.keys, corner(matrix_of(k), start, head // group * size), length, size)
+                copy(desk.values, corner(matrix_of(v), start, head // group * size), length, size)
             for before in range(0, length, LANES):
-                count, here = min(LANES, length - before), (start + before) * width + head * size
-                seen = before + count
-                into_lanes(queries, at(address(q), here), width, count, size)
-                scale_panel(queries, size, splat(LOG2_E / math.sqrt(size)))
-                score(scores, zeros, keys, queries, before, count, size)
-                peak, running = splat(-math.inf), splat(0)
-                for i in range(seen):
-                    peak = maximum(peak, load(scores, i * LANES, LANES))
-                for i in range(seen):
-                    weight = exp2(load(scores, i * LANES, LANES) - peak)
-                    store(scores, i * LANES, LANES, weight)
-                    running = running + weight
-                multiply_panel(mixed, LANES, zeros, 0, values, 1, size, scores, LANES, size, seen, LANES)
-                scale_panel(mixed, size, splat(1) / running)
-                transpose(at(address(y), here), width, mixed, LANES, size, count)
-                store(address(peaks), head * tokens + start + before, count, peak)
-                store(address(sums), head * tokens + start + before, count, running)
+                count, i, j = min(LANES, length - before), start + before, head * size
+                score(desk, corner(matrix_of(q), i, j), before, count, size)
+                peak, running = mix(desk, corner(matrix_of(y), i, j), before + count, count, size)
+                store(address(peaks), head * tokens + i, count, peak)
+                store(address(sums), head * tokens + i, count, running)
+
+
+@inline
+def unmix(desk: Desk, dy: Matrix, y: Matrix, peak: Vector, running: Vector, seen: int, count: int, size: int) -> None:
+    """Turn the scores into the pattern again, and fill desk.dscores."""
+    into_lanes(desk.upstream.start, dy, count, size)
+    into_lanes(desk.result.start, y, count, size)
+    overlap = splat(0)  # the sum of dpattern * pattern over the keys equals that of dy * y over the head
+    for j in range(size):
+        overlap = fma(row(desk.upstream, j), row(desk.result, j), overlap)
+    multiply_panel(desk.dscores, desk.nothing, desk.values, desk.upstream, seen, size, LANES)
+    share, scale = splat(1) / first(count, running, splat(1)), splat(1 / math.sqrt(size))
+    for i in range(seen):
+        weight = exp2(row(desk.pattern, i) - peak) * share
+        set_row(desk.pattern, i, weight)
+        set_row(desk.dscores, i, weight * scale * (row(desk.dscores, i) - overlap))
+
+
+@inline
+def accumulate(desk: Desk, target: Matrix, weights: Matrix, source: Matrix, seen: int, count: int, size: int) -> None:
+    """target (seen, S) += weights (seen, count) @ source (count, S)."""
+    copy(desk.rows, source, count, size)
+    for j in range(0, size, LANES):
+        out = corner(target, 0, j)
+        multiply_panel(out, out, weights, corner(desk.rows, 0, j), seen, count, size - j)
 
 
 @kernel
@@ -115,54 +162,27 @@ def attention_backward(
     size: int,
     scratch: Array,
 ) -> None:
-    (tokens, width), key_width = q.shape, k.shape[1]
-    group, padded, scale = width // key_width, (size + LANES - 1) // LANES * LANES, 1 / math.sqrt(size)
-    zeros = address(scratch)
-    queries = at(zeros, LANES)
-    upstream = at(queries, size * LANES)
-    panel = at(upstream, size * LANES)
-    query_rows = at(panel, size * LANES)
-    upstream_rows = at(query_rows, padded * LANES)
-    pattern = at(upstream_rows, padded * LANES)
-    clear(zeros, LANES * (1 + 3 * size + 2 * padded))
+    (tokens, width), group = q.shape, q.shape[1] // k.shape[1]
     for example in range(len(bounds) - 1):
         start, length = bounds[example], bounds[example + 1] - bounds[example]
-        dscores = at(pattern, length * LANES)
-        keys = at(dscores, length * LANES)
-        values, dkeys, dvalues = at(keys, length * size), at(keys, 2 * length * size), at(keys, 3 * length * size)
+        desk = lay_desk(address(scratch), length, size)
         for head in range(width // size):
-            source = start * key_width + head // group * size
+            key_column = head // group * size
             if head % group == 0:
-                copy_rows(keys, at(address(k), source), size, key_width, length, size)
-                copy_rows(values, at(address(v), source), size, key_width, length, size)
-                clear(dkeys, 2 * length * size)
+                copy(desk.keys, corner(matrix_of(k), start, key_column), length, size)
+                copy(desk.values, corner(matrix_of(v), start, key_column), length, size)
+                clear(desk.dkeys.start, 2 * length * size)  # and dvalues, which follows it
             for before in range(0, length, LANES):
-                count, here = min(LANES, length - before), (start + before) * width + head * size
-                seen, kept = before + count, head * tokens + start + before
-                into_lanes(queries, at(address(q), here), width, count, size)
-                scale_panel(queries, size, splat(LOG2_E * scale))
-                into_lanes(upstream, at(address(dy), here), width, count, size)
-                into_lanes(panel, at(address(y), here), width, count, size)
-                overlap = splat(0)  # the sum of dpattern * pattern over the keys equals that of dy * y over the head
-                for j in range(size):
-                    overlap = fma(load(upstream, j * LANES, LANES), load(panel, j * LANES, LANES), overlap)
-                score(pattern, zeros, keys, queries, before, count, size)
-                multiply_panel(dscores, LANES, zeros, 0, values, size, 1, upstream, LANES, seen, size, LANES)
-                peak = load(address(peaks), kept, count)
-                share = splat(1) / first(count, load(address(sums), kept, count), splat(1))
-                for i in range(0, seen * LANES, LANES):
-                    weight = exp2(load(pattern, i, LANES) - peak) * share
-                    store(pattern, i, LANES, weight)
-                    store(dscores, i, LANES, weight * splat(scale) * (load(dscores, i, LANES) - overlap))
-                multiply_panel(panel, LANES, zeros, 0, keys, 1, size, dscores, LANES, size, seen, LANES)
-                transpose(at(address(dq), here), width, panel, LANES, size, count)
-                copy_rows(query_rows, at(address(q), here), padded, width, count, size)
-                copy_rows(upstream_rows, at(address(dy), here), padded, width, count, size)
-                for j in range(0, size, LANES):
-                    out, rows = at(dkeys, j), at(query_rows, j)
-                    multiply_panel(out, size, out, size, dscores, LANES, 1, rows, padded, seen, count, size - j)
-                    out, rows = at(dvalues, j), at(upstream_rows, j)
-                    multiply_panel(out, size, out, size, pattern, LANES, 1, rows, padded, seen, count, size - j)
+                count, i, j = min(LANES, length - before), start + before, head * size
+                seen, kept = before + count, head * tokens + i
+                queries, upstream = corner(matrix_of(q), i, j), corner(matrix_of(dy), i, j)
+                peak, running = load(address(peaks), kept, count), load(address(sums), kept, count)
+                score(desk, queries, before, count, size)
+                unmix(desk, upstream, corner(matrix_of(y), i, j), peak, running, seen, count, size)
+                multiply_panel(desk.result, desk.nothing, turned(desk.keys), desk.dscores, size, seen, LANES)
+                transpose(corner(matrix_of(dq), i, j), desk.result, size, count)
+                accumulate(desk, desk.dkeys, desk.dscores, queries, seen, count, size)
+                accumulate(desk, desk.dvalues, desk.pattern, upstream, seen, count, size)
             if head % group == group - 1:
-                copy_rows(at(address(dk), source), dkeys, key_width, size, length, size)
-                copy_rows(at(address(dv), source), dvalues, key_width, size, length, size)
+                copy(corner(matrix_of(dk), start, key_column), desk.dkeys, length, size)
+                copy(corner(matrix_of(dv), start, key_column), desk.dvalues, length, size)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.types import unliteral
 
 from minigpt.backends.fast.vector import LANES
 
@@ -31,7 +32,7 @@ def routine(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """A function that only kernels call. It is compiled once, for this signature, when one of them first needs it."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
+        compiled: Any = numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
         # Without this, numba compiles a copy for each constant argument that it meets.
         template = compiled.get_call_template
         compiled.get_call_template = lambda arguments, keywords: template(signature, keywords)
@@ -42,7 +43,10 @@ def routine(signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def inline(function: Callable[..., Any]) -> Any:
     """A few lines that become part of whichever kernel uses them."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+    compiled: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda arguments, keywords: template(tuple(map(unliteral, arguments)), keywords)
+    return compiled
 
 
 class Announcer(event.Listener):

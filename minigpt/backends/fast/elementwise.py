@@ -3,7 +3,7 @@
 from typing import Any
 
 from minigpt.backends.fast.compiling import inline, kernel
-from minigpt.backends.fast.matmul import clear
+from minigpt.backends.fast.layout import clear
 from minigpt.backends.fast.vector import (
     LANES,
     address,

@@ -6,7 +6,7 @@ import numpy as np
 
 from minigpt.backends.fast.compiling import kernel
 from minigpt.backends.fast.elementwise import LOG2_E, exp2
-from minigpt.backends.fast.matmul import clear
+from minigpt.backends.fast.layout import clear
 from minigpt.backends.fast.vector import LANES, address, at, first, fma, largest, load, maximum, splat, store, total
 from minigpt.backends.plain import EPSILON, Array
 from minigpt.data.batch import NO_TARGET

@@ -3,8 +3,9 @@
 import math
 
 from minigpt.backends.fast.buffers import empty
-from minigpt.backends.fast.compiling import kernel
-from minigpt.backends.fast.matmul import SCRATCH, multiply
+from minigpt.backends.fast.compiling import inline, kernel
+from minigpt.backends.fast.layout import Matrix, Pointer, corner, rows_of, turned
+from minigpt.backends.fast.matmul import SCRATCH, multiply, zeros
 from minigpt.backends.fast.vector import LANES, address, at, fma, load, splat, sqrt, store, total
 from minigpt.backends.plain import Array
 from minigpt.backends.updates import ADAM_EPSILON, NEWTON_SCHULZ
@@ -53,6 +54,28 @@ def muon(
     muon_kernel(weight, gradient, mean, clip, rate, decay, beta, rounds, empty(SCRATCH + 4 * weight.size))
 
 
+@inline
+def orthogonalise(x: Matrix, rows: int, columns: int, rounds: int, work: Pointer) -> Matrix:
+    """x, of norm one, follows the matmul's scratch in `work`. Room for three more of its size follows x."""
+    side, (a, b, c), nothing = min(rows, columns), NEWTON_SCHULZ, zeros(at(work, SCRATCH - LANES))
+    following = corner(x, rows, 0)
+    gram, mixer = rows_of(corner(x, 2 * rows, 0).start, side), rows_of(corner(x, 3 * rows, 0).start, side)
+    wide = rows <= columns  # a tall x is multiplied from the other side, which keeps the Gram matrix small
+    for _ in range(rounds):
+        left, right = (x, turned(x)) if wide else (turned(x), x)
+        multiply(gram, nothing, left, right, side, max(rows, columns), side, work)
+        multiply(mixer, nothing, gram, gram, side, side, side, work)
+        for i in range(0, side * side, LANES):
+            rest = side * side - i
+            store(mixer.start, i, rest, fma(splat(b), load(gram.start, i, rest), splat(c) * load(mixer.start, i, rest)))
+        for i in range(side):
+            mixer.start[i * side + i] += a
+        left, right = (mixer, x) if wide else (x, mixer)
+        multiply(following, nothing, left, right, rows, side, columns, work)
+        x, following = following, x
+    return x
+
+
 @kernel
 def muon_kernel(
     weight: Array,
@@ -65,10 +88,7 @@ def muon_kernel(
     rounds: int,
     scratch: Array,
 ) -> None:
-    (rows, columns), count, work = weight.shape, weight.size, address(scratch)
-    side, (a, b, c) = min(rows, columns), NEWTON_SCHULZ
-    x, following = at(work, SCRATCH), at(work, SCRATCH + count)
-    gram, mixer = at(work, SCRATCH + 2 * count), at(work, SCRATCH + 3 * count)
+    (rows, columns), count, x = weight.shape, weight.size, at(address(scratch), SCRATCH)
     squares = splat(0)
     for i in range(0, count, LANES):
         g, m = load(address(gradient), i, count - i) * splat(clip), load(address(mean), i, count - i)
@@ -80,23 +100,8 @@ def muon_kernel(
     shrink = splat(1 / (math.sqrt(total(squares)) + 1e-7))
     for i in range(0, count, LANES):
         store(x, i, count - i, load(x, i, count - i) * shrink)
-    for _ in range(rounds):
-        if rows <= columns:
-            multiply(gram, work, 0, x, columns, 1, x, 1, columns, side, columns, side, work)
-        else:
-            multiply(gram, work, 0, x, 1, columns, x, columns, 1, side, rows, side, work)
-        multiply(mixer, work, 0, gram, side, 1, gram, side, 1, side, side, side, work)
-        for i in range(0, side * side, LANES):
-            left = side * side - i
-            store(mixer, i, left, fma(splat(b), load(gram, i, left), splat(c) * load(mixer, i, left)))
-        for i in range(side):
-            mixer[i * side + i] += a
-        if rows <= columns:
-            multiply(following, work, 0, mixer, side, 1, x, columns, 1, rows, side, columns, work)
-        else:
-            multiply(following, work, 0, x, columns, 1, mixer, side, 1, rows, side, columns, work)
-        x, following = following, x
+    direction = orthogonalise(rows_of(x, columns), rows, columns, rounds, address(scratch)).start
     stride = splat(-rate * math.sqrt(max(1, columns / rows)))
     for i in range(0, count, LANES):
         kept = load(address(weight), i, count - i) * splat(1 - rate * decay)
-        store(address(weight), i, count - i, fma(stride, load(x, i, count - i), kept))
+        store(address(weight), i, count - i, fma(stride, load(direction, i, count - i), kept))
