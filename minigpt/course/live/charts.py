@@ -10,7 +10,7 @@ from minigpt.evaluation import Score
 from minigpt.training.events import Record
 
 WIDTH, HEIGHT = 440, 190
-LEFT, RIGHT, TOP, BOTTOM = 48, 420, 10, 164  # the edges of the plot
+LEFT, RIGHT, TOP, BOTTOM = 48, 432, 10, 164  # the edges of the plot
 MOST_POINTS = 200
 SMALLEST_LOSS = 1e-6
 
@@ -51,6 +51,8 @@ def accuracy_chart(history: Sequence[Record], steps: int, skills: Mapping[str, S
         drawn += curve([(step, score.accuracy or 0) for step, score in scores.items()], steps, colour, dots=True)
         count = f"{latest.correct}/{latest.n}" if latest else ""
         legend.append(f'<span style="color: {colour}">●</span>&nbsp;<b>{SIGNS[operation]}</b>&nbsp;{count}')
+    if not any("scores" in record for record in history):
+        drawn = label((LEFT + RIGHT) / 2, y(0.6), "not scored yet", "middle")
     ticks = {share / 100: f"{share}%" for share in range(0, 101, 25)}
     return chart("Held-out accuracy", " &nbsp;".join(legend), ticks, steps, drawn)
 
@@ -61,7 +63,9 @@ def chart(title: str, legend: str, ticks: Mapping[float, str], steps: int, drawn
         for height, text in ticks.items()
     )
     for step in sorted({steps * quarter // 4 for quarter in range(5)}):
-        axes += label(x(step, steps), BOTTOM + 18, f"{step:,}" if step else "step 0", "middle")
+        axes += label(
+            x(step, steps), BOTTOM + 18, f"{step:,}" if step else "step 0", "end" if step == steps else "middle"
+        )
     picture = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title} by step">{axes}{drawn}</svg>'
     return f'<div class="chart"><div class="row"><b>{title}</b><span>{legend}</span></div>{picture}</div>'
 

@@ -108,8 +108,9 @@ class Dashboard:
                 self._outcome = run
         except BaseException as error:  # a thread has no cell to fail in, so show it here, and raise it from `wait`
             self._outcome = error
-        finally:
+        try:
             self._draw()
+        finally:
             self._ended.set()
 
     def _listen(self, event: Event) -> None:

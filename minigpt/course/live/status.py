@@ -34,6 +34,8 @@ def progress(state: str, step: int, steps: int, history: Sequence[Record], going
 
 def clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60:02} min"
     return f"{minutes} min {rest:02} s" if minutes else f"{rest} s"
 
 

@@ -1,6 +1,7 @@
 """A model's working as HTML: what it wrote, the English beside it, and its first wrong step."""
 
 from html import escape
+from itertools import takewhile
 
 from minigpt.arithmetic import Mistake, Problem, first_mistake
 from minigpt.course.look import OPERATION_COLOURS, WRONG
@@ -118,9 +119,10 @@ class Working:
         return "".join(rows)
 
     def gloss(self, text: str) -> str:
-        """Only true steps have an English version. Whatever else the model writes is left as dots."""
-        glosses = [self.glosses.get(step, "…") for step in text.removesuffix(",").split(", ") if step]
-        return ", ".join(glosses) if set(glosses) != {"…"} else ""
+        """Only true steps have an English version, so a line's gloss ends where the line goes astray."""
+        steps = text.removesuffix(",").split(", ")
+        known = [self.glosses[step] for step in takewhile(self.glosses.__contains__, steps)]
+        return ", ".join(known) + (", …" if 0 < len(known) < len(steps) else "")
 
 
 def line(written: str, gloss: str) -> str:
