@@ -45,8 +45,9 @@ class SyllabicTokenizer:
         for is_half_byte, run in groupby(ids, self._hex_digits.__contains__):
             if is_half_byte:
                 halves = "".join(self._hex_digits[number] for number in run)
-                whole = halves + "f" * (len(halves) % 2)  # an untrained model may stop in mid-byte
-                pieces.append(bytes.fromhex(whole).decode(errors="replace"))
+                if len(halves) % 2:  # an untrained model may stop in mid-byte
+                    halves = halves[:-1] + "ff"  # no character has this byte, so it shows as a replacement mark
+                pieces.append(bytes.fromhex(halves).decode(errors="replace"))
             else:
                 pieces += [self.tokens[number] for number in run]
         return "".join(pieces)
