@@ -54,7 +54,7 @@ def give_back(y: Array, gates: Array, rows: Array, expert: int) -> Result:
 
 
 def add_imbalance(loss: Array, scores: Array, batch: Batch, active: int, weight: float) -> Result:
-    """Add the balancing loss: E × Σ (an expert's share of the choices) × (its mean chance), which is 1 when all is even.
+    """Add the balancing loss: E × Σ (an expert's share of the choices) × (its mean chance), or 1 when all is even.
 
     Each window is judged alone, and counts once for each of its targets. So however the windows are shared out
     among threads or processes, the parts add up to the same loss.

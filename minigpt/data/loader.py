@@ -26,7 +26,7 @@ class DataConfig:
     window: int = 256  # tokens
     windows: int = 4  # in a step
     mask_prompt: bool = True
-    problems: int = 0  # above 0, a fixed corpus of this many distinct problems (see corpus.py), and no fresh draws
+    problems: int = 0  # above 0, a fixed corpus of this many distinct problems (see corpus.py), not fresh draws
 
     def __post_init__(self) -> None:
         get_style(self.style)

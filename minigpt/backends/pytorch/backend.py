@@ -47,7 +47,7 @@ class TorchBackend:
     def put_batch(self, batch: Batch) -> Any:
         def send(array: np.ndarray) -> torch.Tensor:  # from pinned memory, a copy does not wait for the GPU
             tensor = torch.from_numpy(array.astype(np.int64))
-            return tensor.pin_memory().to(self.device, non_blocking=True) if self.on_gpu else tensor
+            return (tensor.pin_memory() if self.on_gpu else tensor).to(self.device, non_blocking=True)
 
         names = ("tokens", "targets", "positions", "examples", "noise")
         tensors: Any = {name: send(array) for name in names if (array := getattr(batch, name)) is not None}

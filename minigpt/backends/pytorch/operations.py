@@ -93,7 +93,7 @@ def rows_of(gates: Tensor, expert: int) -> Rows:
 
     That is more arithmetic, but counting the rows would stall the GPU, and their number would change every step.
     """
-    return slice(None) if gates.is_cuda or torch.compiler.is_compiling() else gates[:, expert].nonzero()[:, 0]
+    return gates[:, expert].nonzero()[:, 0] if gates.is_cpu and not torch.compiler.is_compiling() else slice(None)
 
 
 def take(x: Tensor, rows: Rows) -> Tensor:

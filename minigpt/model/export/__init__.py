@@ -1,4 +1,4 @@
-"""A model as a folder that Hugging Face's `transformers` loads with its stock classes. No torch is needed to write it."""
+"""A model as a folder that Hugging Face's `transformers` loads with its stock classes. Writing it needs no torch."""
 
 from minigpt.model.export.folder import export
 

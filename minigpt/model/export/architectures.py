@@ -133,5 +133,5 @@ def modern_names(config: ModelConfig, model_type: str) -> dict[str, str]:
 
 
 def halves_from_pairs(array: np.ndarray, head_size: int) -> np.ndarray:
-    """Our RoPE turns a head's numbers 2i and 2i + 1 together, and theirs i and i + S/2. So evens go first, then odds."""
+    """Our RoPE turns a head's numbers 2i and 2i + 1 together, and theirs i and i + S/2. So the evens go first."""
     return array.reshape(*array.shape[:-1], -1, head_size // 2, 2).swapaxes(-1, -2).reshape(array.shape)

@@ -49,7 +49,7 @@ def short_run(recipe: Recipe, backend: TorchBackend) -> dict[str, Any]:
             error = distance(expected, gradients_of(learner, batch_at(0)))
         if backend.on_gpu:
             torch.cuda.reset_peak_memory_stats()
-        first = [float(learner.step(batch_at(step), step, recipe.steps)) for step in range(warming)][0]  # noqa: RUF015
+        first, *_ = (float(learner.step(batch_at(step), step, recipe.steps)) for step in range(warming))
 
         began, batches = time.perf_counter(), []
         with watching_for_waits(backend) as waits:

@@ -1,4 +1,4 @@
-"""What this device can do. Each fast path is tried on a small case first, and left out, with the reason, if it fails."""
+"""What this device can do. Each fast path is tried on a small case, and left out, with the reason, if it fails."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
