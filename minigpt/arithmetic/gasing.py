@@ -87,7 +87,8 @@ def subtract(page: Page, left: int, right: int) -> None:
     """Subtract each column, and glance right to see whether it must go down by one."""
     source = line_up(page, "line up", left, "-", right, [])
     length = page.steps[source].result
-    comparison = compare(page, digits(left, length), digits(right, length), source)
+    page.new_line()
+    comparison = compare(page, digits(left, length), digits(right, length), [source])
     sign = -1 if left < right else 1
     if sign < 0:
         left, right = right, left
@@ -114,14 +115,14 @@ def subtract(page: Page, left: int, right: int) -> None:
     conclude(page, sign * difference, reads)
 
 
-def compare(page: Page, left: list[int], right: list[int], source: int) -> int:
+def compare(page: Page, left: list[int], right: list[int], reads: list[int]) -> int:
     """Compare two numbers from the front, up to the first place where they differ."""
-    page.new_line("banding ", "compare: ")
+    page.introduce("banding ", "compare: ")
     for place in reversed(range(len(left))):
         a, b = left[place], right[place]
         order = (a > b) - (a < b)
         text = f"{a} {'<=>'[order + 1]} {b}"
-        step = page.write("compare", place, (a, b), order, text, text, [source])
+        step = page.write("compare", place, (a, b), order, text, text, reads)
         if order:
             break
     return step
@@ -181,7 +182,8 @@ def divide(page: Page, dividend: int, divisor: int) -> None:
     length = len(str(divisor))
     table = times_table(page, divisor) if length > 1 else {}
     first = max(0, len(str(dividend)) - length)  # the first part has as many digits as the divisor
-    remainder, last, written = dividend // 10 ** (first + 1), [], []
+    remainder, written = dividend // 10 ** (first + 1), []
+    last: list[int] = []  # the step that left the remainder
     for place in reversed(range(first + 1)):
         page.new_line(*heading(place))
         digit = dividend // 10**place % 10
@@ -189,16 +191,12 @@ def divide(page: Page, dividend: int, divisor: int) -> None:
         word, gloss = ("gabung", "join:") if last else ("ambil", "take")
         text = f"{aligned(part, divisor)} ÷ {divisor}"
         join = page.write("join", place, (remainder, digit), part, f"{word} {text}", f"{gloss} {text}", last)
-        fit = largest_multiple(page, place, part, divisor, join, table)
+        reads = largest_multiple(page, place, part, divisor, join, table)
         times, remainder = divmod(part, divisor)
-        text, left = f"{aligned(part, divisor)} - {aligned(times * divisor, divisor)}", f"{remainder:0{length}}"
-        inputs = (part, times * divisor)
-        last = [
-            page.write(
-                "remainder", place, inputs, remainder, f"{text} sisa {left}", f"{text} leaves {left}", [join, fit]
-            )
-        ]
-        written.append(page.write("digit", place, (times,), times, f"tulis {times}", f"write {times}", [fit]))
+        taking, rest = f"{aligned(part, divisor)} - {aligned(times * divisor, divisor)}", f"{remainder:0{length}}"
+        text, gloss = f"{taking} sisa {rest}", f"{taking} leaves {rest}"
+        last = [page.write("remainder", place, (part, times * divisor), remainder, text, gloss, [join, *reads])]
+        written.append(page.write("digit", place, (times,), times, f"tulis {times}", f"write {times}", reads))
     conclude(page, *collect(page, written, last), remainder)
 
 
@@ -219,33 +217,22 @@ def times_table(page: Page, divisor: int) -> dict[int, int]:
     return table
 
 
-def largest_multiple(page: Page, place: int, part: int, divisor: int, join: int, table: dict[int, int]) -> int:
+def largest_multiple(page: Page, place: int, part: int, divisor: int, join: int, table: dict[int, int]) -> list[int]:
     """A one-digit divisor's multiples are known by heart. From a table, try the nearest, and step down if need be.
 
-    Which row is nearest can be judged roughly, and a slip either way is caught by the next step. Which row is
-    the last that fits would have to be judged exactly.
+    Which row is nearest can be judged roughly, since the comparison catches a slip either way. Which row is the
+    last that fits would have to be judged exactly. Returns the steps that settle the choice.
     """
 
     def multiple(times: int, reads: list[int]) -> int:
-        word, gloss = ("coba", "try") if table else ("muat", "the most that fits is")
+        word, gloss = ("coba ", "try ") if table else ("muat ", "the most that fits is ")
         text = f"{times} × {divisor} = {aligned(times * divisor, divisor)}"
         reads += [table[times]] if times in table else []
-        return page.write(
-            "multiple", place, (times, divisor), times * divisor, f"{word} {text}", f"{gloss} {text}", reads
-        )
+        return page.write("multiple", place, (times, divisor), times * divisor, word + text, gloss + text, reads)
 
-    times = min(9, (2 * part + divisor) // (2 * divisor)) if table else part // divisor
-    tried = multiple(times, [join])
-    if times * divisor <= part:
-        return tried
-    text, inputs = f"{aligned(part, divisor)} - {aligned(times * divisor, divisor)}", (part, times * divisor)
-    refusal = page.write(
-        "too large",
-        place,
-        inputs,
-        part - times * divisor,
-        f"{text} tidak bisa",
-        f"{text} cannot be done",
-        [join, tried],
-    )
-    return multiple(times - 1, [tried, refusal])
+    if not table:
+        return [multiple(part // divisor, [join])]
+    nearest, length = min(9, (2 * part + divisor) // (2 * divisor)), len(aligned(part, divisor))
+    tried = multiple(nearest, [join])
+    comparison = compare(page, digits(part, length), digits(nearest * divisor, length), [join, tried])
+    return [tried, comparison] if nearest * divisor <= part else [multiple(nearest - 1, [tried, comparison])]

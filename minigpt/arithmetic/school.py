@@ -55,7 +55,8 @@ def subtract(page: Page, left: int, right: int) -> None:
     """Where a column cannot be subtracted it borrows ten, and the next column pays one back."""
     source = line_up(page, "line up", left, "-", right, [])
     length = page.steps[source].result
-    comparison = compare(page, digits(left, length), digits(right, length), source)
+    page.new_line()
+    comparison = compare(page, digits(left, length), digits(right, length), [source])
     sign = -1 if left < right else 1
     if sign < 0:
         left, right = right, left

@@ -51,6 +51,10 @@ class Page:
     def new_line(self, heading: str = "", gloss: str = "") -> None:
         """Start a line. Its heading becomes part of its first step."""
         self._separator = "\n" if self.steps else ""
+        self.introduce(heading, gloss)
+
+    def introduce(self, heading: str, gloss: str) -> None:
+        """Put these words in front of the next step."""
         self._heading = (heading, gloss)
 
     def write(

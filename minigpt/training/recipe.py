@@ -78,7 +78,7 @@ def read_table(recipe: str | Path) -> dict[str, Any]:
     if not path.is_file():
         raise UserError(f"{unknown('recipe', str(recipe), shipped_recipes())} Or give the path of a TOML file.")
     try:
-        return {"name": path.stem} | tomllib.loads("\n".join(read_lines(path)))
+        return {"name": path.stem} | tomllib.loads("".join(f"{line}\n" for line in read_lines(path)))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}. Mend that line.") from None
 
