@@ -7,8 +7,10 @@ import typer
 
 from minigpt.cli import assignments, bench, models, text, train, vocabulary
 from minigpt.cli.common import note
+from minigpt.cli.data import data
 from minigpt.cli.doctor import doctor
 from minigpt.cli.export import export
+from minigpt.cli.gate import gate
 from minigpt.cli.handout import course
 from minigpt.errors import UserError
 
@@ -31,14 +33,14 @@ app.command()(train.train)
 app.command(context_settings=TAKES_PROBLEM)(models.solve)
 app.command("eval")(models.evaluate)
 app.command()(models.info)
+app.command()(gate)
+app.command()(data)
 app.command()(bench.bench)
 app.command()(export)
 app.command()(doctor)
 app.command()(assignments.blank)
 app.command()(assignments.check)
 app.command()(assignments.grade)
-
-
 app.command()(course)
 
 

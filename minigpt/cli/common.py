@@ -8,6 +8,8 @@ import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
 ProblemText = Annotated[str, typer.Argument(metavar="PROBLEM", help='In quotes: "4859 + 3148".')]
+RecipeName = Annotated[str, typer.Argument(metavar="RECIPE", help="A shipped recipe, or a TOML file.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A run folder, a checkpoint or a shipped model.")]
 BackendName = Annotated[str | None, typer.Option("--backend", help="numba, torch, or the slow plain numpy.")]
 Device = Annotated[

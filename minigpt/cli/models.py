@@ -13,8 +13,8 @@ from minigpt.errors import require
 from minigpt.files import replacing
 
 if TYPE_CHECKING:
-    from minigpt.evaluation import Report
-    from minigpt.model import Model
+    from minigpt.data.problem_files import Line
+    from minigpt.model import Model, Solution
 
 
 def solve(
@@ -42,8 +42,12 @@ def trained_range(model: "Model") -> str:
 def evaluate(
     model: ModelName,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="One problem a line.")] = None,
-    suite: Annotated[str | None, typer.Option(help="Without a file: top (the default), held-out or hard.")] = None,
+    suite: Annotated[
+        str | None, typer.Option(help="Without a file: top (the default), held-out, hard or kasliwal.")
+    ] = None,
     size: Annotated[int, typer.Option(help="How many problems a suite draws.")] = 2000,
+    temperature: Annotated[float, typer.Option(help="Above 0, draw each token instead of taking the likeliest.")] = 0.0,
+    seed: Annotated[int, typer.Option(help="For those draws.")] = 0,
     predictions: Annotated[Path | None, typer.Option(help="Write each solution here, as JSON Lines.")] = None,
     backend: BackendName = None,
     device: Device = None,
@@ -51,6 +55,7 @@ def evaluate(
 ) -> None:
     """Score a model on a file of problems, or on held-out problems in its own range."""
     from minigpt import evaluation
+    from minigpt.evaluation.scoring import score_file
     from minigpt.model import load
 
     require(not (file and suite), "Give a file or --suite, not both.")
@@ -61,9 +66,9 @@ def evaluate(
     loaded = load(model, backend=backend, device=device)
     if file:
         report = evaluation.Report()
-        write_predictions(file_predictions(loaded, file, report), predictions)
+        write_predictions(file_predictions(score_file(loaded, file, report, temperature, seed)), predictions)
     else:
-        report = evaluation.evaluate(loaded, suite=suite or "top", size=size)
+        report = evaluation.evaluate(loaded, suite=suite or "top", size=size, temperature=temperature, seed=seed)
         write_predictions((solution.as_json() for solution in report.solutions), predictions)
     if report.outside_range:
         note(f"note: {report.outside_range:,} of the problems are outside the trained range: {trained_range(loaded)}.")
@@ -73,10 +78,8 @@ def evaluate(
         print(report, *([f"skipped  {report.skipped:,}"] if report.skipped else []), sep="\n")
 
 
-def file_predictions(model: "Model", file: Path, report: "Report") -> Iterator[dict[str, Any]]:
-    from minigpt.evaluation.scoring import score_file
-
-    for line, solution in score_file(model, file, report):
+def file_predictions(scored: Iterator[tuple["Line", "Solution | None"]]) -> Iterator[dict[str, Any]]:
+    for line, solution in scored:
         if line.remark:
             note(f"line {line.number}{'' if solution else ' skipped'}: {line.remark}")
         skipped = {"problem": line.text, "trace": None, "answer": None, "expected": None, "correct": False}
@@ -94,7 +97,9 @@ def write_predictions(predictions: Iterator[dict[str, Any]], path: Path | None) 
 
 
 def info(
-    name: Annotated[str, typer.Argument(metavar="RECIPE|MODEL", help="A recipe, a run, a checkpoint or a shipped model.")],
+    name: Annotated[
+        str, typer.Argument(metavar="RECIPE|MODEL", help="A recipe, a run, a checkpoint or a shipped model.")
+    ],
     as_json: Json = False,
 ) -> None:
     """Describe a recipe or a model."""

@@ -25,7 +25,13 @@ def trace(
     if as_json:
         steps = [step._asdict() for step in worked.steps]
         print_json(
-            {"problem": str(parsed), "prompt": worked.prompt, "trace": worked.text, "answer": parsed.answer, "steps": steps}
+            {
+                "problem": str(parsed),
+                "prompt": worked.prompt,
+                "trace": worked.text,
+                "answer": parsed.answer,
+                "steps": steps,
+            }
         )
     elif gloss:
         width = min(60, max(len(step.text) for step in worked.steps))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from minigpt.cli.common import BackendName, Device, Json, note, print_json
+from minigpt.cli.common import BackendName, Device, Json, RecipeName, Settings, note, print_json
 
 if TYPE_CHECKING:
     from minigpt.training.events import Event
@@ -16,11 +16,11 @@ EXIT_STATUS = {"interrupted": 130, "terminated": 143}  # as a shell reports thos
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="A shipped recipe, or a TOML file.")],
+    recipe: RecipeName,
     out: Annotated[Path | None, typer.Option(help="The run's folder. By default, a new one under runs/.")] = None,
     seed: Annotated[int | None, typer.Option(help="For the weights and the data.")] = None,
     steps: Annotated[int | None, typer.Option(help="The run's length. The schedule stretches to it.")] = None,
-    settings: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
+    settings: Settings = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
     max_minutes: Annotated[float | None, typer.Option(help="Save and end after this long.")] = None,
     backend: BackendName = None,
@@ -72,6 +72,8 @@ class ProgressBar:
         self.status = ""
 
     def listen(self, event: "Event") -> None:
+        from rich.markup import escape
+
         record = event.record
         if event.kind == "started":
             self.bar.start()
@@ -79,7 +81,8 @@ class ProgressBar:
             self.bar.update(self.task, completed=event.step)
         elif event.kind == "logged":
             self.status = f"loss {record['loss']:.4f}  {record['tokens'] / max(record['seconds'], 1e-3):,.0f} tokens/s"
-            self.bar.update(self.task, description=self.status)
+            self.status += f"  stage {record['stage']}" if "stage" in record else ""
+            self.bar.update(self.task, description=escape(self.status))
         elif event.kind == "scored":
             scores = "  ".join(f"{name} {score['correct']}/{score['n']}" for name, score in record["scores"].items())
             self.console.print(f"step {event.step:>6}  {self.status}  held out: {scores}")

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from hashlib import sha256
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -18,9 +18,11 @@ import numpy as np
 from filelock import FileLock
 
 from minigpt.arithmetic import Problem
+from minigpt.data.config import DataConfig
 from minigpt.data.held_out import RULE
-from minigpt.data.loader import BLOCK, DataConfig, Loader
-from minigpt.data.packing import Example, best_fit
+from minigpt.data.loader import Loader
+from minigpt.data.ordered import OrderedLoader
+from minigpt.data.packing import Example
 from minigpt.data.sampling import PATIENCE, training_problems
 from minigpt.errors import UserError, require
 from minigpt.files import replacing
@@ -59,7 +61,7 @@ def corpus_problems(config: DataConfig) -> Iterator[Problem]:
             raise UserError(f"The skills ran out of new problems after {before:,}. Lower data.problems, or widen them.")
 
 
-class CorpusLoader(Loader):
+class CorpusLoader(OrderedLoader):
     """Goes through the corpus again and again, each time in an order that derives from the seed."""
 
     def __init__(self, config: DataConfig, seed: int, folder: Path | None = None, processes: int = 1) -> None:
@@ -84,7 +86,6 @@ class CorpusLoader(Loader):
         self.bounds, self.prompts = np.concatenate([[0], index["end"]]), index["prompt"]
         longest = np.diff(self.bounds).max() - 1
         require(longest <= config.window, f"The longest trace takes {longest} tokens. Widen data.window to that.")
-        self.firsts = [0]  # where each block starts, in the endless stream of examples
         self._epoch: tuple[int, np.ndarray] = (-1, np.empty(0))
 
     def fingerprint(self, sample: list[np.ndarray]) -> str:
@@ -132,26 +133,13 @@ class CorpusLoader(Loader):
             self._epoch = epoch, np.random.default_rng([self.seed, epoch]).permutation(self.config.problems)
         return self._epoch[1].item(offset)
 
-    def fill(self, block: int) -> list[list[int]]:
-        """The examples in each window of a block, by number. The next block starts where this one stops."""
-        first, numbers = self.firsts[block], []
-
-        def lengths() -> Iterator[int]:
-            for number in map(self.number_at, count(first)):
-                numbers.append(number)
-                yield self.bounds.item(number + 1) - self.bounds.item(number) - 1
-
-        windows = [[numbers[i] for i in window] for window in best_fit(lengths(), BLOCK, self.config.window)]
-        if block + 1 == len(self.firsts):
-            self.firsts.append(first + sum(map(len, windows)))
-        return windows
+    def example_at(self, place: int) -> Example:
+        return self.stored(self.number_at(place))
 
     def pack_block(self, block: int) -> list[list[Example]]:
-        while len(self.firsts) <= block:  # a resumed run finds its place by packing the lengths again
-            self.fill(len(self.firsts) - 1)
-        windows = self.fill(block)
+        windows = super().pack_block(block)
         Random(f"corpus {self.seed} {block}").shuffle(windows)
-        return [[self.stored(number) for number in window] for window in windows]
+        return windows
 
     def stored(self, number: int) -> Example:
         return Example(self.tokens[self.bounds[number] : self.bounds[number + 1]], self.prompts.item(number))

@@ -1,8 +1,8 @@
-"""Packing: several whole examples share a window, so that little of it is padding."""
+"""Three ways to fill a window: several whole examples packed, one example padded, or a stream that is cut."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from minigpt.arithmetic import Problem
 from minigpt.arithmetic.steps import Style
 from minigpt.data.batch import NO_TARGET, PADDING, Batch
 from minigpt.tokenizers.base import Tokenizer
+
+Packing = Literal["packed", "padded", "streamed"]
 
 
 class Example(NamedTuple):
@@ -42,7 +44,40 @@ def best_fit(lengths: Iterable[int], windows: int, window: int) -> list[list[int
     return contents
 
 
-def lay_out(windows: Sequence[Sequence[Example]], window: int, pad: int, mask_prompt: bool = True) -> Batch:
+def fill(examples: Iterator[Example], windows: int, window: int, packing: Packing) -> tuple[list[list[Example]], int]:
+    """Fill so many windows from an endless supply. Returns their contents, and how many examples went in."""
+    if packing == "padded":
+        return [[next(examples)] for _ in range(windows)], windows
+    if packing == "streamed":
+        return stream(examples, windows, window)
+    drawn: list[Example] = []
+
+    def lengths() -> Iterator[int]:
+        for example in examples:
+            drawn.append(example)
+            yield example.length
+
+    contents = [[drawn[number] for number in numbers] for numbers in best_fit(lengths(), windows, window)]
+    return contents, sum(map(len, contents))
+
+
+def stream(examples: Iterator[Example], windows: int, window: int) -> tuple[list[list[Example]], int]:
+    """Write examples end to end and cut at each window's edge. What follows a cut has lost sight of its problem."""
+    contents: list[list[Example]] = [[] for _ in range(windows)]
+    filled = used = 0
+    while filled + (example := next(examples)).length <= windows * window:
+        while example.length > 0:
+            piece = Example(example.tokens[: window - filled % window + 1], example.prompt_length)
+            contents[filled // window].append(piece)
+            example = Example(example.tokens[piece.length :], max(1, example.prompt_length - piece.length))
+            filled += piece.length
+        used += 1
+    return contents, used
+
+
+def lay_out(
+    windows: Sequence[Sequence[Example]], window: int, pad: int, mask_prompt: bool = True, isolate: bool = True
+) -> Batch:
     """Write the examples of each window one after another, and pad the rest."""
     tokens, targets, positions, examples = (
         np.full(len(windows) * window, blank) for blank in (pad, NO_TARGET, 0, PADDING)
@@ -55,6 +90,9 @@ def lay_out(windows: Sequence[Sequence[Example]], window: int, pad: int, mask_pr
             tokens[rows], targets[rows] = example.tokens[:-1], example.tokens[1:]
             positions[rows], examples[rows] = np.arange(example.length), number
             if mask_prompt:  # the operands are random, so there is nothing to learn from guessing them
-                targets[start : start + example.prompt_length - 1] = NO_TARGET
+                targets[rows][: example.prompt_length - 1] = NO_TARGET
             start, number = rows.stop, number + 1
+        if not isolate:  # the window is one long text
+            rows = slice(index * window, start)
+            positions[rows], examples[rows] = np.arange(start - rows.start), index
     return Batch(tokens, targets, positions, examples, window)

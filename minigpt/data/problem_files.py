@@ -31,5 +31,7 @@ def read_line(number: int, text: str) -> Line:
         return Line(number, text, None, str(error))
     stated = " ".join(stated.replace("−", "-").strip(" ?_").split())
     if stated and stated != problem.answer:
-        return Line(number, text, problem, f"The file says {problem} = {stated}; it is scored against {problem.answer}.")
+        return Line(
+            number, text, problem, f"The file says {problem} = {stated}; it is scored against {problem.answer}."
+        )
     return Line(number, text, problem)

@@ -23,12 +23,16 @@ def draw_operand(rng: Random, span: tuple[int, int], full_length: float) -> int:
 
 def draw(rng: Random, skill: Skill, family: Family | None = None) -> Problem:
     """One problem of a skill, from the given family of hard cases or from the skill's own mix."""
-    spans = [skill.left, skill.right]
+    spans = [(skill.quotient[0], skill.quotient[1]) if skill.quotient else skill.left, skill.right]
     if skill.short and rng.random() < skill.short:
         longest = len(str(max(skill.left[1], skill.right[1])))
         ceiling = 10 ** rng.randint(1, max(1, longest - 1)) - 1
         spans = [(low, max(low, min(high, ceiling))) for low, high in spans]
-    left, right = (draw_operand(rng, span, skill.full_length) for span in spans)
+    left, right = (rng.randint(*s) if skill.uniform else draw_operand(rng, s, skill.full_length) for s in spans)
+    if skill.quotient:
+        left *= right
+    if not skill.negative and left < right:
+        left, right = right, left
     if family is None and rng.random() < skill.hard:
         family = rng.choice(FAMILIES[skill.operation])
     if family:
@@ -53,15 +57,17 @@ def training_problems(rng: Random, skills: Iterable[Skill]) -> Iterator[Problem]
     while True:
         (skill,) = rng.choices(mix, shares)
         if not (problem := draw_from_split(rng, skill, "train")):
-            raise UserError(f"Every problem of {skill} is held out, so none can train. Widen that range.")
+            raise UserError(f"{skill} has no problem that can train: each is held out or ruled out. Widen it.")
         yield problem
 
 
-def distinct(source: Callable[[], Problem | None], count: int) -> list[Problem]:
-    """`count` different problems, or as many as the source has."""
+def distinct(source: Callable[[], Problem | None], count: int, taken: Iterable[Problem] = ()) -> list[Problem]:
+    """`count` different problems that are not yet taken, or as many as the source has."""
     found: dict[Problem, None] = {}
-    repeats = 0
+    repeats, used = 0, set(taken)
     while len(found) < count and repeats < PATIENCE // 10 and (problem := source()):
-        repeats = repeats + 1 if problem in found else 0
-        found[problem] = None
+        repeats = repeats + 1 if problem in used else 0
+        if not repeats:
+            found[problem] = None
+            used.add(problem)
     return list(found)

@@ -1,10 +1,12 @@
 """Held-out problems to score a model on, drawn within its own trained range."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from random import Random
 
 from minigpt.arithmetic import Problem
+from minigpt.data.frozen import FROZEN, frozen_suite
 from minigpt.data.hard_cases import FAMILIES, Family
 from minigpt.data.held_out import Split
 from minigpt.data.sampling import distinct, draw_from_split
@@ -31,17 +33,43 @@ def hard(name: str, skill: Skill) -> dict[str, Source]:
     return {f"{name}: {family.__name__.replace('_', ' ')}": (longest, family) for family in FAMILIES[skill.operation]}
 
 
+def withheld(name: str, skill: Skill) -> dict[str, Source]:
+    """Problems in which a pair of digits that training withheld does meet."""
+
+    def planted(rng: Random, left: int, right: int) -> tuple[int, int]:
+        place, a, b = rng.choice(skill.withheld)
+        return left + (a - left // 10**place % 10) * 10**place, right + (b - right // 10**place % 10) * 10**place
+
+    return {f"{name}: withheld": (replace(skill.at_full_length(), withheld=()), planted)} if skill.withheld else {}
+
+
 SUITES = {"top": top, "held-out": held_out, "hard": hard}
 
 
 def draw_suite(suite: str, skills: Iterable[tuple[str, Skill]], size: int, split: Split = "test") -> Cells:
-    """`size` problems shared equally among the cells. A cell whose range has too few gets all that turn up."""
+    """`size` problems shared equally among the cells. A cell whose range has too few gets all that turn up.
+
+    A frozen suite is always the same, and whole.
+    """
+    if suite in FROZEN:
+        return frozen_suite(suite)
     if suite not in SUITES:
-        raise unknown("suite", suite, SUITES)
-    sources = {cell: source for name, skill in skills for cell, source in SUITES[suite](name, skill).items()}
+        raise unknown("suite", suite, [*SUITES, *FROZEN])
+    sources: dict[str, Source] = {}
+    for name, skill in skills:
+        sources |= SUITES[suite](name, skill) | withheld(name, skill)
     cells = {}
     for number, (cell, (skill, family)) in enumerate(sources.items()):
         rng = Random(f"{suite} {split} {cell}")
         count = size // len(sources) + (number < size % len(sources))
         cells[cell] = distinct(partial(draw_from_split, rng, skill, split, family), count)
     return cells
+
+
+def scoring_cells(skills: dict[str, Skill], size: int, split: Split) -> Cells:
+    """`size` problems from the top of each skill. Facts, such as the times table, are never held out: they stand in."""
+    cells = {}
+    for name, skill in skills.items():
+        facts = max(skill.left[1], skill.right[1]) < 10
+        cells |= draw_suite("top", [(name, skill)], size * (1 + bool(skill.withheld)), "train" if facts else split)
+    return {cell: problems for cell, problems in cells.items() if problems}

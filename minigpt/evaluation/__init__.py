@@ -1,6 +1,7 @@
 """Scoring a model, and how far a score can be trusted."""
 
+from minigpt.evaluation.release import gate
 from minigpt.evaluation.scoring import Report, evaluate
-from minigpt.evaluation.statistics import Score
+from minigpt.evaluation.statistics import Score, fisher, mcnemar
 
-__all__ = ["Report", "Score", "evaluate"]
+__all__ = ["Report", "Score", "evaluate", "fisher", "gate", "mcnemar"]

@@ -23,6 +23,7 @@ class Report:
     unseen: Score = field(default_factory=Score)
     by_operation: dict[str, Score] = field(default_factory=dict)
     by_cell: dict[str, Score] = field(default_factory=dict)
+    unseen_by_cell: dict[str, Score] = field(default_factory=dict)
     outside_range: int = 0
     skipped: int = 0
     solutions: list[Solution] = field(default_factory=list)  # kept by `evaluate`; a file may be too long for that
@@ -31,6 +32,7 @@ class Report:
         scores = [self.overall, self.by_operation.setdefault(solution.problem.operation, Score())]
         scores += [self.unseen] if unseen else []
         scores += [self.by_cell.setdefault(cell, Score())] if cell else []
+        scores += [self.unseen_by_cell.setdefault(cell, Score())] if cell and unseen else []
         correct = solution.correct
         for score in scores:
             score.count(correct)
@@ -42,7 +44,10 @@ class Report:
             "outside_range": self.outside_range,
             "unseen": self.unseen.as_json(),
             "by_operation": {name: score.as_json() for name, score in self.by_operation.items()},
-            "by_cell": {name: score.as_json() for name, score in self.by_cell.items()},
+            "by_cell": {
+                name: score.as_json() | {"unseen": self.unseen_by_cell.get(name, Score()).as_json()}
+                for name, score in self.by_cell.items()
+            },
         }
 
     def __repr__(self) -> str:
@@ -53,34 +58,44 @@ class Report:
 
 
 def evaluate(
-    model: Model, problems: Iterable[str | Problem] | None = None, *, suite: str = "top", size: int = 2000
+    model: Model,
+    problems: Iterable[str | Problem] | None = None,
+    *,
+    suite: str = "top",
+    size: int = 2000,
+    temperature: float = 0.0,
+    seed: int = 0,
 ) -> Report:
-    """Score the given problems, or else `size` held-out ones from a suite: "top", "held-out" or "hard"."""
+    """Score the given problems, or else a suite: `size` from "top", "held-out" or "hard", or all of "kasliwal"."""
     if problems is None:
         require(0 < size <= LARGEST_SUITE, f"A suite's size must be from 1 to {LARGEST_SUITE:,}, not {size}.")
         cells = draw_suite(suite, model.skills.items(), size)
         require(any(cells.values()), "This model's range has no held-out problems. Give it problems to score.")
-        return score_cells(model, cells)
+        return score_cells(model, cells, temperature, seed)
     require(not isinstance(problems, str), 'Give a list of problems, as in ["1 + 2"]; a suite goes in suite="top".')
-    report = Report(solutions=model.solve_all(problems))
+    report = Report(solutions=model.solve_all(problems, temperature, seed))
     for solution in report.solutions:
         report.count(solution, model.is_unseen(solution.problem))
     return report
 
 
-def score_cells(model: Model, cells: Cells) -> Report:
-    report = Report(solutions=model.solve_all(problem for problems in cells.values() for problem in problems))
+def score_cells(model: Model, cells: Cells, temperature: float = 0.0, seed: int = 0) -> Report:
+    everything = [problem for problems in cells.values() for problem in problems]
+    report = Report(solutions=model.solve_all(everything, temperature, seed))
     names = [name for name, problems in cells.items() for _ in problems]
     for name, solution in zip(names, report.solutions, strict=True):
         report.count(solution, model.is_unseen(solution.problem), name)
     return report
 
 
-def score_file(model: Model, path: Path, report: Report) -> Iterator[tuple[Line, Solution | None]]:
+def score_file(
+    model: Model, path: Path, report: Report, temperature: float = 0.0, seed: int = 0
+) -> Iterator[tuple[Line, Solution | None]]:
     """Yield each line with its solution, in order, and count it in the report."""
     lines = read_problems(path)
     while chunk := list(islice(lines, CHUNK)):
-        solutions = iter(model.solve_all(line.problem for line in chunk if line.problem))
+        problems = [line.problem for line in chunk if line.problem]
+        solutions = iter(model.solve_all(problems, temperature, seed + report.overall.n))  # new chance each chunk
         for line in chunk:
             solution = next(solutions) if line.problem else None
             if solution:

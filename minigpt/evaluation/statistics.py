@@ -37,3 +37,17 @@ class Score:
         low, high = self.interval
         share = f" = {self.accuracy:.2%}" if self.n >= FEW else ""
         return f"{self.correct:,} of {self.n:,}" + (f"{share} (95% interval {low:.1%} to {high:.1%})" if self.n else "")
+
+
+def fisher(first: Score, second: Score) -> float:
+    """Fisher's exact test, for scores on different problems: the chance of so large a gap if there is none."""
+    from scipy.stats import fisher_exact
+
+    return float(fisher_exact([[score.correct, score.n - score.correct] for score in (first, second)]).pvalue)
+
+
+def mcnemar(lost: int, gained: int) -> float:
+    """McNemar's exact test, for two models on the same problems. Only those that one alone gets right tell them apart."""
+    from scipy.special import bdtr  # the binomial distribution's tail
+
+    return min(1.0, 2 * float(bdtr(min(lost, gained), lost + gained, 0.5)))

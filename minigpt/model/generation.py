@@ -1,6 +1,6 @@
 """Generation: take the likeliest next token, append it, and repeat. Many prompts go at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,41 +14,59 @@ from minigpt.tokenizers.base import Tokenizer
 
 MOST_SLOTS = 192
 
+Choice = Callable[[np.ndarray, list[int]], np.ndarray]  # from logits (rows, V) and each row's prompt number, to tokens
+
+
+def greedy(logits: np.ndarray, numbers: list[int]) -> np.ndarray:
+    return logits.argmax(1)
+
 
 def generate(
-    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], tokenizer: Tokenizer
+    transformer: Transformer,
+    backend: Backend,
+    prompts: Sequence[list[int]],
+    tokenizer: Tokenizer,
+    choose: Choice = greedy,
 ) -> list[list[int]]:
     """What the model writes after each prompt, without the end token. Threads share out the prompts."""
     written: list[list[int]] = [[] for _ in prompts]
     threads = max(1, min(backend.threads, len(prompts) // 128))  # a small share is all Python, which cannot overlap
 
     def work(first: int) -> None:
-        for number, token in stream(transformer, backend, prompts[first::threads], tokenizer):
-            written[first + number * threads].append(token)
+        share = range(first, len(prompts), threads)
+        for number, token in stream(transformer, backend, prompts, tokenizer, choose, share):
+            written[number].append(token)
 
     in_parallel(work, range(threads))
     return written
 
 
 def stream(
-    transformer: Transformer, backend: Backend, prompts: Sequence[list[int]], tokenizer: Tokenizer
+    transformer: Transformer,
+    backend: Backend,
+    prompts: Sequence[list[int]],
+    tokenizer: Tokenizer,
+    choose: Choice = greedy,
+    share: range | None = None,
 ) -> Iterator[tuple[int, int]]:
-    """Yield (prompt's number, token) as each is written.
+    """Yield (prompt's number, token) as each is written, for all the prompts or a share of them.
 
     Each sequence has a slot in the cache. When it ends, or fills the context, the next prompt takes the slot.
     """
     config, end, usable = transformer.config, tokenizer.end, len(tokenizer.tokens)  # the table may have spare rows
     slot_bytes = 8 * config.layers * config.context * config.key_heads * config.head_size
-    slots = min(len(prompts), MOST_SLOTS, max(1, backend.cache_bytes // slot_bytes))
+    share = share or range(len(prompts))
+    slots = min(len(share), MOST_SLOTS, max(1, backend.cache_bytes // slot_bytes))
     cache = backend.new_cache(config.layers, slots, config.context, config.key_heads, config.head_size)
     transformer = replace(transformer, ops=Ops(**vars(transformer.ops) | {"attention": cache.attention}))
 
-    waiting = ((number, prompt) for number, prompt in enumerate(prompts) if len(prompt) <= config.context)
+    waiting = ((number, prompts[number]) for number in share if len(prompts[number]) <= config.context)
     active = {slot: (number, 0, prompt) for slot, (number, prompt) in zip(range(slots), waiting, strict=False)}
     while active:  # slot: (prompt's number, tokens already in the cache, tokens still to read)
         batch, last_rows = unread_tokens(active)
         logits = backend.fetch(transformer(backend.put_batch(batch))[last_rows, :usable])  # (slots, V)
-        for (slot, (number, read, unread)), token in zip(list(active.items()), logits.argmax(1).tolist(), strict=True):
+        tokens = choose(logits, [number for number, _, _ in active.values()]).tolist()
+        for (slot, (number, read, unread)), token in zip(list(active.items()), tokens, strict=True):
             if token != end:
                 yield number, token
             if token != end and read + len(unread) < config.context:

@@ -19,6 +19,7 @@ from minigpt.errors import require
 from minigpt.model import generation
 from minigpt.model.checkpoint import Checkpoint, find_checkpoint
 from minigpt.model.config import ModelConfig
+from minigpt.model.sampling import Sampler
 from minigpt.model.solution import Solution
 from minigpt.model.transformer import Tap, Transformer, untouched
 from minigpt.model.weights import Weights, count_parameters, shapes
@@ -56,11 +57,12 @@ class Model:
         """Let the model work one problem out, by greedy generation."""
         return self.solve_all([problem])[0]
 
-    def solve_all(self, problems: Iterable[str | Problem]) -> list[Solution]:
-        """The same for many problems, and far faster than one by one."""
+    def solve_all(self, problems: Iterable[str | Problem], temperature: float = 0.0, seed: int = 0) -> list[Solution]:
+        """The same for many problems, and far faster than one by one. Above temperature 0, tokens are drawn."""
         parsed = [parse(problem) if isinstance(problem, str) else problem for problem in problems]
         prompts = [self.tokenizer.encode(self.style.prompt(problem)) for problem in parsed]
-        written = generation.generate(self.transformer(), self.backend, prompts, self.tokenizer)
+        choose = Sampler(temperature, seed) if temperature else generation.greedy
+        written = generation.generate(self.transformer(), self.backend, prompts, self.tokenizer, choose)
         return [
             Solution(problem, self.tokenizer.decode(ids), self.style, self.in_range(problem))
             for problem, ids in zip(parsed, written, strict=True)

@@ -43,11 +43,11 @@ class Gpt2Tokenizer:
         return {"kind": "gpt2", "definition": self.definition}
 
 
-def optional(package: str) -> ModuleType:
+def optional(package: str, purpose: str = "GPT-2's tokenizer") -> ModuleType:
     try:
         return import_module(package)
     except ImportError:
         raise UserError(
-            f"GPT-2's tokenizer needs the package {package}. "
-            "Run `python start.py install hub`, or `pip install tokenizers huggingface_hub`."
+            f"{purpose} needs the package {package}. "
+            "Run `python start.py install hub`, or `pip install tokenizers huggingface_hub pyarrow`."
         ) from None

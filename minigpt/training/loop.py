@@ -10,17 +10,20 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from minigpt.backends.threads import thread_count
-from minigpt.data.corpus import CorpusLoader
 from minigpt.data.loader import Loader
-from minigpt.data.suites import draw_suite
+from minigpt.data.skills import Skill
+from minigpt.data.sources import open_loader
+from minigpt.data.suites import scoring_cells
 from minigpt.errors import UserError, require
 from minigpt.evaluation.scoring import score_cells
 from minigpt.model import Model
 from minigpt.model.checkpoint import Checkpoint
-from minigpt.model.weights import initial_weights
+from minigpt.model.weights import initial_weights, shapes
+from minigpt.settings import build
 from minigpt.training import engine, preflight
 from minigpt.training.events import Event, Listener
 from minigpt.training.folder import RunFolder
+from minigpt.training.inheritance import ancestor, with_earlier
 from minigpt.training.interruptions import on_interruption
 from minigpt.training.optimiser import initial_moments
 from minigpt.training.progress import Progress, Run
@@ -61,16 +64,16 @@ class Training:
         self.loader.check_lengths()
         needed, rows = len(self.loader.tokenizer.tokens), self.recipe.model.vocabulary
         require(needed <= rows, f"The tokenizer has {needed} tokens, and model.vocabulary is {rows}. Raise it.")
-        skills = data.trained_skills
-        self.development = draw_suite("top", skills.items(), watch.problems * len(skills), "development")
 
         start = Checkpoint.read(self.folder.last) if resume and self.folder.last.exists() else self.first_checkpoint()
+        earlier = {name: build(Skill, skill) for name, skill in start.header["skills"].items()}
+        skills = with_earlier(data.trained_skills, earlier)
+        self.development = scoring_cells(skills, watch.problems, "development")
         self.progress = Progress(**start.header["progress"])
         done = self.progress.step
         require(done <= self.recipe.steps, f"{self.folder.path} has already taken {done} steps. Ask for no fewer.")
         preflight.require_disk(self.recipe, self.folder.path, done)
-        if data.problems:
-            self.loader = CorpusLoader(data, self.recipe.seed, processes=thread_count())
+        self.loader = open_loader(data, self.recipe.seed, processes=thread_count())
         self.team = engine.join_team(self.backend)
         self.learner = engine.new_learner(self.recipe, start, self.backend, self.team)
         tokenizer, style = self.loader.tokenizer, self.loader.style
@@ -80,8 +83,11 @@ class Training:
         self.unread_losses: list[SupportsFloat] = []  # reading one from a GPU would make the loop wait for it
 
     def first_checkpoint(self) -> Checkpoint:
-        weights = initial_weights(self.recipe.model, self.recipe.seed)
-        return Checkpoint({"progress": {}}, weights, initial_moments(self.recipe.optimiser, weights))
+        source = ancestor(self.recipe, self.loader.tokenizer) if self.recipe.init_from else None
+        weights = source.weights if source else initial_weights(self.recipe.model, self.recipe.seed)
+        weights = {name: np.array(weights[name]) for name in shapes(self.recipe.model)}
+        header = {"progress": {}, "skills": source.header()["skills"] if source else {}}
+        return Checkpoint(header, weights, initial_moments(self.recipe.optimiser, weights))
 
     def model(self) -> Model:
         """The model as it is now. It shares the run's weights, so use it between steps, from a listener."""
@@ -137,7 +143,7 @@ class Training:
             progress.count(batch)
             if progress.step % watch.log_every == 0 or progress.step == steps:
                 self.log()
-            if progress.step in scored:
+            if progress.step in scored and self.development:
                 self.score()
             if progress.step in kept:
                 self.save(snapshot=True)
@@ -151,7 +157,7 @@ class Training:
     def log(self) -> None:
         self.read_losses()
         pace = self.recipe.optimiser.pace(self.progress.step - 1, self.recipe.steps)
-        self.emit("logged", loss=self.progress.loss, pace=pace)
+        self.emit("logged", loss=self.progress.loss, pace=pace, **self.loader.whereabouts(self.progress.step - 1))
 
     def score(self) -> None:
         self.read_losses()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from minigpt.data.loader import DataConfig
+from minigpt.data.config import DataConfig
 from minigpt.errors import UserError, require, unknown
 from minigpt.files import read_lines
 from minigpt.model.config import ModelConfig
@@ -52,6 +52,7 @@ class Recipe:
     steps: int
     data: DataConfig
     seed: int = 0
+    init_from: str = ""  # a model whose weights the run starts from
     model: ModelConfig = field(default_factory=ModelConfig)
     optimiser: OptimiserConfig = field(default_factory=OptimiserConfig)
     watch: WatchConfig = field(default_factory=WatchConfig)

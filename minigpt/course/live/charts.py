@@ -22,6 +22,8 @@ def scores_by_operation(history: Sequence[Record], skills: Mapping[str, Skill]) 
     curves: dict[str, dict[int, Score]] = {skill.operation: {} for skill in skills.values()}
     for record in history:
         for name, counts in record.get("scores", {}).items():
+            if name not in skills:
+                continue  # withheld pairs, and what an earlier run taught, are in the log alone
             score = curves[skills[name].operation].setdefault(record["step"], Score())
             score.correct += counts["correct"]
             score.n += counts["n"]

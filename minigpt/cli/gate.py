@@ -1,0 +1,76 @@
+"""The gate command."""
+
+from typing import Annotated, Any
+
+import typer
+
+from minigpt.cli.common import BackendName, Device, Json, print_json
+
+SIDES = ("old", "new")
+
+
+def gate(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The model in use.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The model that would replace it.")],
+    size: Annotated[int, typer.Option(min=10, max=20_000, help="Problems for each skill.")] = 200,
+    backend: BackendName = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Compare two models by four release checks. Exits with status 1 if a skill has regressed."""
+    from minigpt import evaluation
+
+    result = evaluation.gate(old, new, size, backend, device)
+    if as_json:
+        print_json(result)
+    else:
+        print_tables(result)
+    raise typer.Exit(0 if result["passed"] else 1)
+
+
+def print_tables(result: dict[str, Any]) -> None:
+    densities = {"held a token": "tokens", "carried loss": "targets"}
+    rows = [[name, *(f"{result['density'][side][kind]:.1%}" for side in SIDES)] for name, kind in densities.items()]
+    print_table("1. Training positions that", rows)
+    rows = [[row["skill"], *(counts(row[side]) + stumble(row[side]) for side in SIDES)] for row in result["steps"]]
+    print_table("2. Traces right in every step", rows)
+    rows = [
+        [f"{row['operation']} at {row['digits']} digits"]
+        + [counts(row[side]) + ("" if row[side]["in_range"] else " (out of range)") for side in SIDES]
+        for row in result["lengths"]
+    ]
+    print_table("3. Right answers by length", rows)
+    rows = [
+        [
+            row["skill"],
+            *(with_interval(row[side]) for side in SIDES),
+            f"p = {row['p']:.2g}" + "  REGRESSED" * row["regressed"],
+        ]
+        for row in result["retention"]
+    ]
+    print_table(
+        "4. Right answers by skill", [*rows, ["overall", *(with_interval(result["overall"][s]) for s in SIDES)]]
+    )
+    regressed = [row["skill"] for row in result["retention"] if row["regressed"]]
+    print(
+        f"FAILED: the new model is worse at {', '.join(regressed)}." if regressed else "PASSED: no skill has regressed."
+    )
+
+
+def print_table(title: str, rows: list[list[str]]) -> None:
+    for row in [[title, *SIDES], *([f"   {name}", *cells] for name, *cells in rows)]:
+        print("".join(f"{cell:<30} " for cell in row).rstrip())
+    print()
+
+
+def counts(score: dict[str, Any]) -> str:
+    return f"{score['correct']}/{score['n']}"
+
+
+def with_interval(score: dict[str, Any]) -> str:
+    return "{} ({:.0%} to {:.0%})".format(counts(score), *score["interval"])
+
+
+def stumble(score: dict[str, Any]) -> str:
+    """The kind of step that most often goes wrong first."""
+    return "".join(f" ({count} at {kind})" for kind, count in list(score["first_mistakes"].items())[:1])

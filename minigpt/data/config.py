@@ -1,0 +1,75 @@
+"""The [data] table of a recipe: what is taught, in which order, and how it fills a window."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from minigpt.arithmetic.styles import get_style
+from minigpt.data.packing import Packing
+from minigpt.data.skills import Skill
+from minigpt.errors import require, unknown
+
+MOST_STAGED = 2_000_000  # problems in a curriculum, which is held in memory
+
+
+@dataclass(frozen=True)
+class Stage:
+    problems: int
+    mix: dict[str, float]  # a share for each skill, by name
+    distinct: bool = False  # whether no problem may come twice in the stage
+
+    def __post_init__(self) -> None:
+        require(all(share >= 0 for share in self.mix.values()), "no share in mix may be negative")
+        require(self.problems > 0 and any(self.mix.values()), "the stage is empty. Give it problems and a mix")
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    skills: dict[str, Skill] = field(default_factory=dict)
+    style: str = "gasing"
+    tokenizer: str = "syllabic"
+    window: int = 256  # tokens
+    windows: int = 4  # in a step
+    packing: Packing = "packed"
+    mask_prompt: bool = True
+    isolate: bool = True  # whether attention stops at the edge of an example
+    problems: int = 0  # above 0, a fixed corpus of this many distinct problems (corpus.py), and no fresh draws
+    stages: dict[str, Stage] = field(default_factory=dict)  # if any, a curriculum (curriculum.py)
+    ending: Literal["wrap", "hold", "shuffle"] = "wrap"  # what follows the last stage
+    rehearsal_size: int = 0  # problems that are kept for good
+    rehearsal_share: float = 0.0  # of the examples that come from among those
+    text: str = ""  # a file, a folder or "wikitext-103", for learning language first (text.py)
+    text_rows: int = 0  # how many of its lines are used; 0 for all
+    text_steps: int = 0  # how many steps go to it before the skills; without skills, all do
+
+    def __post_init__(self) -> None:
+        get_style(self.style)
+        require(self.window > 0 and self.windows > 0, "window and windows must be 1 or more")
+        for name in ("problems", "rehearsal_size", "text_rows", "text_steps"):
+            require(getattr(self, name) >= 0, f"{name} must not be negative")
+        require(bool(self.text or not self.text_steps), "text_steps needs a text. Name a file or folder in text")
+        self.check_curriculum()
+        require(bool(self.trained_skills or not self.skills), "at least one skill must have a share above 0")
+        pairs = {(skill.operation, frozenset(skill.withheld)) for skill in self.trained_skills.values()}
+        alike = len(pairs) == len({operation for operation, _ in pairs})
+        require(alike, "skills of one operation must withhold the same pairs, or one would teach what another hides")
+
+    def check_curriculum(self) -> None:
+        for stage_name, stage in self.stages.items():
+            for name in stage.mix:
+                if name not in self.skills:
+                    raise unknown(f"skill for stages.{stage_name}.mix named", name, self.skills)
+        staged = sum(stage.problems for stage in self.stages.values())
+        require(staged <= MOST_STAGED, f"the stages hold {staged:,} problems, and the limit is {MOST_STAGED:,}")
+        require(not (staged and self.problems), "give problems or stages, not both: each stage has its own count")
+        require(0 <= self.rehearsal_share < 1, "rehearsal_share must be at least 0 and below 1")
+        if self.rehearsal_share:
+            require(bool(self.stages), "rehearsal needs stages to rehearse. Add some, or set rehearsal_share to 0")
+            enough = len(self.trained_skills)
+            require(self.rehearsal_size >= enough, f"rehearsal_size must be at least {enough}, one for each skill")
+
+    @property
+    def trained_skills(self) -> dict[str, Skill]:
+        if self.stages:
+            staged = {name for stage in self.stages.values() for name, share in stage.mix.items() if share}
+            return {name: skill for name, skill in self.skills.items() if name in staged}
+        return {name: skill for name, skill in self.skills.items() if skill.share > 0}

@@ -1,0 +1,89 @@
+"""A curriculum: stages in order, what follows the last, and a buffer of old problems that is rehearsed for good."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from itertools import accumulate, islice
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from minigpt.arithmetic import Problem
+from minigpt.data.config import DataConfig, Stage
+from minigpt.data.ordered import OrderedLoader
+from minigpt.data.packing import Example
+from minigpt.data.sampling import distinct, training_problems
+from minigpt.errors import require
+
+
+def stage_problems(config: DataConfig, name: str, stage: Stage, seed: int) -> list[tuple[str, Problem]]:
+    """A stage's problems, each with its skill's name: in the exact shares of the mix, and shuffled."""
+    rng, total = Random(f"stage {seed} {name}"), sum(stage.mix.values())
+    ends = [round(stage.problems * share / total) for share in accumulate(stage.mix.values())]
+    found: list[tuple[str, Problem]] = []
+    for (skill, share), end in zip(stage.mix.items(), ends, strict=True):
+        source, count = training_problems(rng, [replace(config.skills[skill], share=1)]), end - len(found)
+        require(count > 0 or not share, f"Stage {name} is too small to hold any of {skill}. Give it more problems.")
+        taken = [problem for _, problem in found]
+        problems = distinct(source.__next__, count, taken) if stage.distinct else list(islice(source, count))
+        require(
+            len(problems) == count,
+            f"Stage {name} needs {count:,} distinct problems of {skill}, whose range gave only {len(problems):,}. "
+            "Widen the range, make the stage smaller, or set its distinct to false.",
+        )
+        found += [(skill, problem) for problem in problems]
+    rng.shuffle(found)
+    return found
+
+
+class Curriculum:
+    """Which problem stands at each place of the endless stream. Problems are numbered through all the stages."""
+
+    def __init__(self, config: DataConfig, seed: int) -> None:
+        self.config, self.seed = config, seed
+        staged = [pair for name, stage in config.stages.items() for pair in stage_problems(config, name, stage, seed)]
+        self.problems = [problem for _, problem in staged]
+        self.starts = [0, *accumulate(stage.problems for stage in config.stages.values())]
+        # The buffer has equal room for each skill, and fills with the first problems of it that come by.
+        by_skill = [[i for i, (own, _) in enumerate(staged) if own == skill] for skill in config.trained_skills]
+        size, skills = config.rehearsal_size, len(by_skill)
+        rooms = [size // skills + (number < size % skills) for number in range(skills)]
+        self.buffer = sorted(i for numbers, room in zip(by_skill, rooms, strict=True) for i in numbers[:room])
+        self._round: tuple[int, np.ndarray] = (-1, np.empty(0))
+
+    def number_at(self, place: int) -> int:
+        """A rehearsed problem takes the place of a scheduled one, so that stages end when they would without it."""
+        share, met = self.config.rehearsal_share, bisect_left(self.buffer, place)
+        if met and int((place + 1) * share) > int(place * share):
+            return self.buffer[Random(f"rehearse {self.seed} {place}").randrange(met)]
+        return self.scheduled(place)
+
+    def scheduled(self, place: int) -> int:
+        total = len(self.problems)
+        if place < total or self.config.ending == "wrap":
+            return place % total
+        first = self.starts[-2] if self.config.ending == "hold" else 0  # the last stage again, or all of them mixed
+        number, offset = divmod(place - total, total - first)
+        if self._round[0] != number:
+            self._round = number, np.random.default_rng([self.seed, number]).permutation(total - first)
+        return first + self._round[1].item(offset)
+
+    def stage_at(self, place: int) -> str:
+        if place >= len(self.problems) and self.config.ending == "shuffle":
+            return "shuffled"
+        return list(self.config.stages)[bisect_right(self.starts, self.scheduled(place)) - 1]
+
+
+class CurriculumLoader(OrderedLoader):
+    block_windows = 32  # packing mixes the examples of a block, so small blocks keep the stages apart
+
+    def __init__(self, config: DataConfig, seed: int) -> None:
+        super().__init__(config, seed)
+        self.curriculum = Curriculum(config, seed)
+        self.examples = {problem: self.example(problem) for problem in dict.fromkeys(self.curriculum.problems)}
+
+    def example_at(self, place: int) -> Example:
+        return self.examples[self.curriculum.problems[self.curriculum.number_at(place)]]
+
+    def whereabouts(self, step: int) -> dict[str, Any]:
+        return {"stage": self.curriculum.stage_at(self.firsts[step * self.config.windows // self.block_windows])}

@@ -1,0 +1,106 @@
+"""The release gate: should NEW replace OLD? An average can rise while a whole skill vanishes."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from minigpt.arithmetic import Problem
+from minigpt.arithmetic.problems import MAX_DIGITS
+from minigpt.data.skills import Skill
+from minigpt.data.suites import scoring_cells
+from minigpt.errors import require
+from minigpt.evaluation.statistics import Score, mcnemar
+from minigpt.model import Model, Solution
+from minigpt.model.checkpoint import Checkpoint, find_checkpoint
+
+LEVEL = 0.05  # at most this chance that the gate fails a model which is no worse on any skill
+BY_LENGTH = 50  # problems of each operation and length
+
+
+@dataclass
+class Candidate:
+    model: Model
+    progress: dict[str, Any]
+
+    @classmethod
+    def open(cls, name: str | Path, backend: str | None, device: str | None) -> "Candidate":
+        checkpoint = Checkpoint.read(find_checkpoint(name))
+        return cls(Model.from_checkpoint(checkpoint, backend, device), checkpoint.header["progress"])
+
+
+def gate(
+    old: str | Path, new: str | Path, size: int = 200, backend: str | None = None, device: str | None = None
+) -> dict[str, Any]:
+    """The four checks, on the same problems for both models. Only a skill that has regressed fails the gate."""
+    pair = {"old": Candidate.open(old, backend, device), "new": Candidate.open(new, backend, device)}
+    skills = pair["new"].model.skills | pair["old"].model.skills  # where names clash, the old range must be kept
+    cells = scoring_cells(skills, size, "test")
+    require(bool(cells), "Neither model was trained on any skill, so there is nothing to compare.")
+    solved = {cell: {side: pair[side].model.solve_all(cells[cell]) for side in pair} for cell in cells}
+    retention = [retained(cell, sides["old"], sides["new"], LEVEL / len(cells)) for cell, sides in solved.items()]
+    everything = {side: [solution for sides in solved.values() for solution in sides[side]] for side in pair}
+    return {
+        "passed": not any(row["regressed"] for row in retention),
+        "overall": {side: score(everything[side]) for side in pair},
+        "density": {side: density(pair[side].progress) for side in pair},
+        "steps": [{"skill": cell} | {side: stepwise(sides[side]) for side in pair} for cell, sides in solved.items()],
+        "lengths": [
+            {"operation": operation, "digits": digits} | {side: at_length(pair[side].model, problems) for side in pair}
+            for (operation, digits), problems in ladder(list(skills.values())).items()
+        ],
+        "retention": retention,
+    }
+
+
+def score(solutions: list[Solution]) -> dict[str, Any]:
+    return Score(sum(solution.correct for solution in solutions), len(solutions)).as_json()
+
+
+def density(progress: dict[str, Any]) -> dict[str, float]:
+    """The shares of the training positions that held a token, and that carried loss."""
+    return {kind: progress[kind] / max(1, progress["positions"]) for kind in ("tokens", "targets")}
+
+
+def stepwise(solutions: list[Solution]) -> dict[str, Any]:
+    """How many traces are right in every step, and at which kinds of step the others first go wrong."""
+    kinds = Counter(mistake.step.kind for solution in solutions if (mistake := solution.mistake))
+    flawless = Score(len(solutions) - kinds.total(), len(solutions))
+    return flawless.as_json() | {"first_mistakes": dict(kinds.most_common())}
+
+
+def ladder(skills: list[Skill]) -> dict[tuple[str, int], list[Problem]]:
+    """For each operation, problems whose left operand has 1, 2, ... digits, up to one more than was trained."""
+    rungs = {}
+    for operation in dict.fromkeys(skill.operation for skill in skills):
+        widest = max((skill for skill in skills if skill.operation == operation), key=lambda skill: skill.left[1])
+        for digits in range(len(str(widest.left[0])), min(MAX_DIGITS, len(str(widest.left[1])) + 1) + 1):
+            rng = Random(f"ladder {operation} {digits}")
+            rungs[operation, digits] = list(dict.fromkeys(of_length(rng, widest, digits) for _ in range(BY_LENGTH)))
+    return rungs
+
+
+def of_length(rng: Random, skill: Skill, digits: int) -> Problem:
+    """In a sum or difference both operands grow. A multiplier or divisor stays within the skill's range."""
+    low, high = 10 ** (digits - 1), 10**digits - 1
+    if skill.operation not in "+-":
+        skill = replace(skill, right=(skill.right[0], max(skill.right[0], min(skill.right[1], high))))
+    left, right = rng.randint(low, high), rng.randint(*((low, high) if skill.operation in "+-" else skill.right))
+    if skill.quotient and left >= right:
+        left += -left % right if left - left % right < low else -(left % right)  # exact, and still of this length
+    if not skill.negative and left < right:
+        left, right = right, left
+    return Problem(left, skill.operation, right)
+
+
+def at_length(model: Model, problems: list[Problem]) -> dict[str, Any]:
+    return score(model.solve_all(problems)) | {"in_range": sum(map(model.in_range, problems))}
+
+
+def retained(skill: str, old: list[Solution], new: list[Solution], level: float) -> dict[str, Any]:
+    lost = sum(before.correct and not after.correct for before, after in zip(old, new, strict=True))
+    gained = sum(after.correct and not before.correct for before, after in zip(old, new, strict=True))
+    p = mcnemar(lost, gained)
+    verdict = {"lost": lost, "gained": gained, "p": p, "regressed": lost > gained and p < level}
+    return {"skill": skill, "old": score(old), "new": score(new)} | verdict
