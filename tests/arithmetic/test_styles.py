@@ -13,7 +13,7 @@ EXPRESSION = r"\b\d++(?: [-+×] \d++)*+"
 EQUATION = re.compile(f"({EXPRESSION}) = ({EXPRESSION})")
 INDONESIAN = re.compile(
     r"\b(susun|tukar|banding|lirik|naik|turun|turunkan|tulis|tidak|bisa|pasangan|silang|gabung|ambil|muat|coba|sisa"
-    r"|tabel|jadi|balik|simpan|pinjam|baris|tempat|puluh|ratus|(satu|puluh|ratus|ribu|juta|miliar|triliun)an)\b"
+    r"|tabel|hasil|jadi|balik|simpan|pinjam|baris|tempat|puluh|ratus|(satu|puluh|ratus|ribu|juta|miliar|triliun)an)\b"
 )
 
 
@@ -54,6 +54,7 @@ def test_every_statement_is_true(style, problems):
             assert all(value(a) < 0 for a in re.findall(f"({EXPRESSION}) tidak bisa", step.text)), step
             for a, sign, b in re.findall(r"\b(\d++) ([<>]) (\d+)", step.text):
                 assert int(a) < int(b) if sign == "<" else int(a) > int(b), step
+            assert all(value(a) == int(b) for a, b in re.findall(r"\b(\d++ - \d++) sisa (\d+)", step.text)), step
             for a, b, partner in re.findall(r"(\d) - (\d) pasangan (\d)", step.text):
                 assert int(a) < int(b) == 10 - int(partner), step
 
