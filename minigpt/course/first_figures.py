@@ -15,7 +15,7 @@ from minigpt.evaluation import Score
 from minigpt.training import Run
 
 MARKERS = {"+": "o", "-": "s", "*": "^", "/": "D"}
-DOUBT = LinearSegmentedColormap.from_list("doubt", [WRONG, "white"])
+DOUBT = LinearSegmentedColormap.from_list("doubt", ["#EE9455", "white"])  # a tint of WRONG, so that ink shows on it
 
 
 def plot_run(run: Run) -> None:
