@@ -1,7 +1,6 @@
 """Find where a written trace first goes wrong. It explains a mistake; it never changes a score."""
 
 import re
-from os.path import commonprefix
 from typing import NamedTuple
 
 from minigpt.arithmetic.steps import Step, Trace
@@ -25,7 +24,8 @@ def first_mistake(trace: Trace, written: str) -> Mistake | None:
     """A procedure leaves no choices, so the first wrong step is the first that departs from the true trace."""
     if written == trace.text:
         return None
-    fork = len(commonprefix([written, trace.text]))
+    differences = (i for i, (a, b) in enumerate(zip(written, trace.text, strict=False)) if a != b)
+    fork = next(differences, min(len(written), len(trace.text)))
     # A step that was closed properly is right, even if what follows it is not. "= 72" for "= 7" is not closed.
     closed = fork == len(written) or written[fork] in ",\n"
     last = len(trace.steps) - 1

@@ -13,7 +13,7 @@ from minigpt.folders import shipped_folder
 
 Span = tuple[int, int]
 
-# The benchmark of arXiv 2610.09003: operation, how many, and two ranges. For / they are the divisor's and the quotient's.
+# The benchmark of arXiv 2610.09003: operation, how many, and two ranges. For /, the divisor's and the quotient's.
 KASLIWAL: list[tuple[str, int, Span, Span]] = [
     ("+", 500, (10, 999), (10, 999)),
     ("+", 500, (100, 4999), (100, 4999)),

@@ -47,7 +47,7 @@ def fisher(first: Score, second: Score) -> float:
 
 
 def mcnemar(lost: int, gained: int) -> float:
-    """McNemar's exact test, for two models on the same problems. Only those that one alone gets right tell them apart."""
+    """McNemar's exact test, for two models on the same problems. Only those on which they differ count."""
     from scipy.special import bdtr  # the binomial distribution's tail
 
     return min(1.0, 2 * float(bdtr(min(lost, gained), lost + gained, 0.5)))
