@@ -1,0 +1,1 @@
+"""Comparisons over several seeds, and the results that the lessons quote."""

@@ -1,0 +1,102 @@
+"""The race of lesson 01: one model learns addition in each trace style, from the same number of tokens.
+
+`python -m minigpt.experiments.race` runs it on three seeds, and remakes the stored result.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from itertools import product
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from minigpt.arithmetic import Problem
+from minigpt.arithmetic.steps import digits
+from minigpt.data.hard_cases import long_glance
+from minigpt.data.loader import BLOCK, Loader
+from minigpt.data.sampling import distinct, draw_from_split
+from minigpt.data.skills import Skill
+from minigpt.data.suites import draw_suite
+from minigpt.evaluation import Report, Score
+from minigpt.evaluation.scoring import score_cells
+from minigpt.files import replacing
+from minigpt.training import train
+from minigpt.training.recipe import load_recipe
+
+STYLES = ("gasing", "school", "reversed", "answer")
+TOKENS = 600_000  # for each style: prompts included, padding not
+PROBLEMS = 300  # held out, in each of the two tests
+STORED = Path(__file__).parents[1] / "assets" / "results" / "race.json"
+FORMAT = 1
+
+Result = dict[str, Any]
+
+
+def run_arm(style: str, seed: int = 0, tokens: int = TOKENS, problems: int = PROBLEMS) -> tuple[Result, Report]:
+    """Train by the recipe `race` in one style, and test the model. Returns the measures, and all that it wrote."""
+    settings = {"data.style": style}
+    data = load_recipe("race", settings).data
+    # Long traces leave more of a window empty, so equal steps would not be equal tokens. Measure how full they are.
+    examples = [example for window in Loader(data, seed).pack_block(0) for example in window]
+    block_tokens = sum(example.length for example in examples)
+    steps = max(1, round(tokens / block_tokens * BLOCK / data.windows))
+    with tempfile.TemporaryDirectory() as folder:
+        run = train("race", folder, seed=seed, steps=steps, settings=settings)
+        model, scorings = run.model, [record for record in run.history if "scores" in record]
+    ordinary = draw_suite("top", data.skills.items(), problems)["add"]
+    report = score_cells(model, {"ordinary": ordinary, "long_carries": long_carries(data.skills["add"], problems)})
+    result = {
+        "seed": seed,
+        "tokens": run.tokens,
+        "tokens_per_problem": round(block_tokens / len(examples), 1),
+        "curve": [{"tokens": record["tokens"], **record["scores"]["add"]} for record in scorings],
+    }
+    return result | {cell: asdict(score) for cell, score in report.by_cell.items()}, report
+
+
+def long_carries(skill: Skill, count: int) -> list[Problem]:
+    """Held-out sums in which a carry must cross two columns or more that sum to nine."""
+    rng = Random("long carries")
+
+    def draw() -> Problem | None:
+        while problem := draw_from_split(rng, replace(skill, full_length=1), "test", long_glance):
+            if carried_furthest(problem) >= 2:
+                break
+        return problem
+
+    return distinct(draw, count)
+
+
+def carried_furthest(problem: Problem) -> int:
+    """The most columns in a row that pass on a carry only because they received one."""
+    length = len(str(max(problem.left, problem.right)))
+    furthest, crossed, carry = 0, 0, False
+    for a, b in zip(digits(problem.left, length), digits(problem.right, length), strict=True):
+        crossed = crossed + 1 if carry and a + b == 9 else 0
+        furthest, carry = max(furthest, crossed), a + b + carry >= 10
+    return furthest
+
+
+def race(seeds: Iterable[int] = (0, 1, 2), tokens: int = TOKENS, problems: int = PROBLEMS) -> Result:
+    """Every style on every seed. It prints each run as it ends."""
+    runs: dict[str, list[Result]] = {style: [] for style in STYLES}
+    for seed, style in product(seeds, STYLES):
+        run, _ = run_arm(style, seed, tokens, problems)
+        runs[style].append(run)
+        print(f"{style}, seed {seed}: ordinary {Score(**run['ordinary'])}, long carries {Score(**run['long_carries'])}")
+    arms = [{"name": style, "seeds": [run["seed"] for run in runs[style]], "runs": runs[style]} for style in STYLES]
+    recipe = asdict(load_recipe("race"))
+    return {"format": FORMAT, "command": f"python -m {__spec__.name}", "tokens": tokens, "recipe": recipe, "arms": arms}
+
+
+def stored() -> Result:
+    return json.loads(STORED.read_text(encoding="utf-8"))
+
+
+if __name__ == "__main__":
+    result = race()
+    with replacing(STORED) as aside:
+        aside.write_text(json.dumps(result) + "\n", encoding="utf-8")
+    print(f"Wrote {STORED}")
