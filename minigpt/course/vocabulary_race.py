@@ -49,7 +49,7 @@ def train_with(tokenizer: Tokenizer, steps: int, seed: int = 0) -> Curve:
                 model = replace(training.model(), tokenizer=tokenizer)
                 curve[training.progress.tokens] = score_cells(model, held_out).overall.correct / PROBLEMS
 
-        if training.run([score]).status == "interrupted":
+        if training.run([score]).status != "finished":
             raise KeyboardInterrupt  # or the stop button would only skip to the next vocabulary
     return curve
 

@@ -62,7 +62,8 @@ def learn_tokenizer(text: str, size: int) -> LearnedTokenizer:
     tokens = ALPHABET + frequent_pieces(text)[: int(room * SYLLABLE_SHARE)]
 
     words = Counter(LearnedTokenizer(tokens, merges=[]).words(text))
-    vocabulary, merges = dict.fromkeys(tokens), {}  # dictionaries, as sets that keep their order
+    vocabulary = dict.fromkeys(tokens)  # a dictionary, as a set that keeps its order
+    merges: dict[Pair, None] = {}
     for pair in commonest_pairs(words):
         if len(vocabulary) == size:
             break
