@@ -66,6 +66,8 @@ class Training:
         require(needed <= rows, f"The tokenizer has {needed} tokens, and model.vocabulary is {rows}. Raise it.")
 
         start = Checkpoint.read(self.folder.last) if resume and self.folder.last.exists() else self.first_checkpoint()
+        same = start.header["tokenizer"] == self.loader.tokenizer.describe()
+        require(same, f"The vocabulary {data.tokenizer} has changed since this run began. Put the old file back.")
         earlier = {name: build(Skill, skill) for name, skill in start.header["skills"].items()}
         skills = with_earlier(data.trained_skills, earlier)
         self.development = scoring_cells(skills, watch.problems, "development")
@@ -86,8 +88,8 @@ class Training:
         source = ancestor(self.recipe, self.loader.tokenizer) if self.recipe.init_from else None
         weights = source.weights if source else initial_weights(self.recipe.model, self.recipe.seed)
         weights = {name: np.array(weights[name]) for name in shapes(self.recipe.model)}
-        header = {"progress": {}, "skills": source.header()["skills"] if source else {}}
-        return Checkpoint(header, weights, initial_moments(self.recipe.optimiser, weights))
+        header = {"skills": source.header()["skills"] if source else {}, "tokenizer": self.loader.tokenizer.describe()}
+        return Checkpoint(header | {"progress": {}}, weights, initial_moments(self.recipe.optimiser, weights))
 
     def model(self) -> Model:
         """The model as it is now. It shares the run's weights, so use it between steps, from a listener."""
