@@ -75,7 +75,8 @@ def extras_for(args: list[str]) -> set[str]:
         extras.add("torch")
     if args[0] == "bench":
         extras |= {"torch", "transformers"}
-    if args[0] == "export" or any(name.startswith("kasliwal-") for name in recipes(args)):
+    from_the_hub = any(re.search(r"(^|=)(gpt2|wikitext-103)$|\.parquet$", arg) for arg in args)
+    if args[0] == "export" or from_the_hub or any(name.startswith("kasliwal-") for name in recipes(args)):
         extras.add("hub")
     return extras
 
