@@ -133,7 +133,7 @@ def partial_quotients(page: Page, dividend: int, divisor: int) -> None:
     """Take away the largest round multiple that fits, again and again, and add up how many were taken."""
     remainder = dividend
     last: list[int] = []
-    estimates = []
+    estimates: list[int] = []
     for place, times in parts(dividend // divisor):
         if times or not estimates:
             gloss = f"how often {divisor} fits into {remainder}, rounded down to one figure: {times}"
