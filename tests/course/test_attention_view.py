@@ -55,3 +55,17 @@ def test_a_bad_problem_is_explained_as_text_until_a_good_one_comes(typed, said):
 
 def test_a_token_stays_text():
     assert "> &lt; </span>" in token_html(" < ", 0.5, -1)
+
+
+def test_in_jupyterlab_typing_and_sliding_move_the_view(lab):
+    notebook = lab.open(
+        "import minigpt\nfrom minigpt.course.attention_view import AttentionView\n"
+        "AttentionView(minigpt.load('gasing-mini', backend='plain'))"
+    )
+    notebook.run_all()
+    notebook.sees(0, "jadi 834")
+    notebook.output(0).get_by_label("problem").fill("47 + 85")
+    notebook.page.keyboard.press("Enter")
+    notebook.sees(0, "jadi 132")
+    notebook.output(0).get_by_role("slider").last.press("Home")
+    notebook.sees(0, "100%, goes to token 0")  # the first token can look only at itself
