@@ -10,7 +10,7 @@ from minigpt.tokenizers import get_tokenizer
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "traces.md").read_text(encoding="utf-8")
 EXAMPLES = {
-    "gasing": ["4859 + 3148", "329 - 421", "47 * 36"],
+    "gasing": ["4859 + 3148", "329 - 421", "47 * 36", "2345 / 15"],
     "school": ["821 - 329"],
     "reversed": ["4859 + 3148"],
     "scratchpad": ["58 + 67", "821 - 329", "23 * 12", "95 / 4"],
