@@ -6,6 +6,7 @@ Shapes: N tokens, D width, E experts, R rows that chose one expert.
 import numpy as np
 
 from minigpt.backends.plain import Array, Gradients, Result, softmax
+from minigpt.backends.tape import Operations
 from minigpt.data.batch import NO_TARGET, PADDING, Batch
 
 
@@ -69,4 +70,4 @@ def add_imbalance(loss: Array, scores: Array, batch: Batch, active: int, weight:
     return np.asarray(loss + (price * chances).sum()), lambda dy: (dy, dy * softmax_backward(chances, price))
 
 
-OPERATIONS = {operation.__name__: operation for operation in (route, rows_of, take, give_back, add_imbalance)}
+OPERATIONS: Operations = {each.__name__: each for each in (route, rows_of, take, give_back, add_imbalance)}

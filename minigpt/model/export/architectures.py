@@ -110,7 +110,7 @@ def as_modern(config: ModelConfig, weights: Weights) -> Converted:
         "rope_theta": config.rope_base,
     }
     routing = {"num_experts_per_tok": config.active_experts, "router_aux_loss_coef": config.balance}
-    particular = {
+    particular: dict[str, dict[str, Any]] = {
         "llama": {"attention_bias": config.biases, "mlp_bias": config.biases},
         "mixtral": routing | {"num_local_experts": config.experts},
         "qwen3_moe": routing

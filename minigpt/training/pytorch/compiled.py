@@ -51,7 +51,8 @@ class CompiledLoss:
         self.blocks = [as_first_block(weights, layer) for layer in range(config.layers)]
 
     def __call__(self, batch: Any) -> Tensor:
-        x, scores = self.way_in(self.config, self.weights, batch), []
+        x = self.way_in(self.config, self.weights, batch)
+        scores: list[Tensor] = []
         if self.flex:
             batch = TiledBatch(**vars(batch), tiles=self.tiles_of(batch.examples.reshape(-1, batch.window)))
         for weights in self.blocks:
