@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from minigpt.errors import require
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 
 def thread_count() -> int:

@@ -20,6 +20,7 @@ FINGERPRINT = f"{LANES}_{sha256(b''.join(path.read_bytes() for path in SOURCES))
 
 # No fast-math: `exp` depends on exact rounding. No reference counting (_nrt): kernels never allocate.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+INTERNAL: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True}  # Python never calls these
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -32,7 +33,7 @@ def routine(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """A function that only kernels call. It is compiled once, for this signature, when one of them first needs it."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled: Any = numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
+        compiled: Any = numba.njit(**INTERNAL)(function)
         # Without this, numba compiles a copy for each constant argument that it meets.
         template = compiled.get_call_template
         compiled.get_call_template = lambda arguments, keywords: template(signature, keywords)
@@ -43,7 +44,7 @@ def routine(signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def inline(function: Callable[..., Any]) -> Any:
     """A few lines that become part of whichever kernel uses them."""
-    compiled: Any = numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function)
+    compiled: Any = numba.njit(forceinline=True, **INTERNAL)(function)
     template = compiled.get_call_template
     compiled.get_call_template = lambda arguments, keywords: template(tuple(map(unliteral, arguments)), keywords)
     return compiled

@@ -75,7 +75,7 @@ def find_device(name: str | None) -> torch.device:
         "torch finds no GPU. Check that `nvidia-smi` shows one and that CUDA_VISIBLE_DEVICES does not hide it, "
         "or use --device cpu.",
     )
-    number, count = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", 0)), torch.cuda.device_count()
+    number, count = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0")), torch.cuda.device_count()
     require(
         number < count, f"There is no GPU {number}: torch finds {count}, counted from 0. Ask for no more than that."
     )
