@@ -5,6 +5,7 @@ from textwrap import dedent
 from typing import Any
 
 import matplotlib as mpl
+from cycler import cycler
 from IPython.display import Code
 
 __all__ = ["GREY", "INK", "OPERATION_COLOURS", "OTHER_COLOURS", "WRONG", "show_source", "use_course_style"]
@@ -26,7 +27,7 @@ def use_course_style() -> None:
             "axes.titlelocation": "left",
             "axes.titlesize": 11,
             "axes.titleweight": "bold",
-            "axes.prop_cycle": mpl.cycler(color=OTHER_COLOURS),
+            "axes.prop_cycle": cycler(color=OTHER_COLOURS),
             "legend.frameon": False,
         }
     )

@@ -35,7 +35,8 @@ ORIGIN = (
 
 
 def draw_lines(name: str) -> str:
-    rng, found = Random(name), {}
+    rng = Random(name)
+    found: dict[Problem, dict[str, str]] = {}
     for operation, count, first, second in FROZEN[name]:
         spans = [f"{low}-{high}" for low, high in (first, second)]
         cell = "/ by {}, quotient {}".format(*spans) if operation == "/" else f" {operation} ".join(spans)

@@ -68,7 +68,7 @@ def draw_suite(suite: str, skills: Iterable[tuple[str, Skill]], size: int, split
 
 def scoring_cells(skills: dict[str, Skill], size: int, split: Split) -> Cells:
     """`size` problems from the top of each skill. Facts, such as the times table, are never held out: they stand in."""
-    cells = {}
+    cells: Cells = {}
     for name, skill in skills.items():
         facts = max(skill.left[1], skill.right[1]) < 10
         cells |= draw_suite("top", [(name, skill)], size * (1 + bool(skill.withheld)), "train" if facts else split)

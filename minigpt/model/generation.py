@@ -12,7 +12,7 @@ from minigpt.data.batch import NO_TARGET, Batch
 from minigpt.model.transformer import Transformer
 from minigpt.tokenizers.base import Tokenizer
 
-MOST_SLOTS = 192
+MOST_SLOTS = 96  # sequences in flight on a thread: more would outgrow the processor's caches
 
 Choice = Callable[[np.ndarray, list[int]], np.ndarray]  # from logits (rows, V) and each row's prompt number, to tokens
 

@@ -44,7 +44,8 @@ class TapeLearner:
     def gradients(self, batch: Batch, scale: float) -> tuple[float, Weights]:
         """The summed loss of a batch, and the gradients of scale × that."""
         add = self.backend.operations["add"]
-        loss, gradients = 0.0, {}
+        loss = 0.0
+        gradients: Weights = {}
         for part in batch.split(math.ceil(len(batch.tokens) / PASS_TOKENS)):
             tape = Tape(self.backend.operations)
             part_loss = summed_loss(self.model, self.weights, tape.ops, part)

@@ -72,10 +72,15 @@ class Optimiser:
             return sum(updates.squared_norm(gradients[name]) for name in names)
 
         norm = math.sqrt(sum(in_parallel(gather, self.shares)))
+        clip = min(1.0, self.config.clip / (norm + 1e-6)) if self.config.clip else 1.0
+        pace = self.config.pace(step, steps)
+
+        def move(names: list[str]) -> None:
+            for name in names:
+                self.update(name, gradients[name], clip, pace, step)
+
         if math.isfinite(norm):
-            clip = min(1.0, self.config.clip / (norm + 1e-6)) if self.config.clip else 1.0
-            pace = self.config.pace(step, steps)
-            in_parallel(lambda names: [self.update(n, gradients[n], clip, pace, step) for n in names], self.shares)
+            in_parallel(move, self.shares)
         return norm
 
     def update(self, name: str, gradient: np.ndarray, clip: float, pace: float, step: int) -> None:

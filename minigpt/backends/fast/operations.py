@@ -4,13 +4,14 @@ Kernels read raw memory, so arrays must be float32 and contiguous. `Model` sees 
 """
 
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
 from minigpt.backends import plain
 from minigpt.backends.fast import attention as attention_kernels
 from minigpt.backends.fast import elementwise, matmul, rowwise
-from minigpt.backends.fast.buffers import empty
+from minigpt.backends.fast.buffers import empty, fresh_memory
 from minigpt.backends.fast.cached_attention import cached_attention
 from minigpt.backends.fast.vector import LANES
 from minigpt.backends.plain import Array, Gradients, Result
@@ -140,11 +141,13 @@ class Cache:
     """The twin of `backends.cache.Cache`."""
 
     def __init__(self, layers: int, slots: int, length: int, key_heads: int, head_size: int) -> None:
-        self.blocks = -(-length // LANES)
-        shape = (slots, key_heads, self.blocks, head_size, LANES)
-        self.layers = [(np.zeros(shape, np.float32), np.zeros(shape, np.float32)) for _ in range(layers)]
+        blocks = -(-length // LANES) | 1  # an odd number, or every slot would compete for the same lines of the caches
+        self.length = blocks * LANES
+        shape = (2, layers, slots * self.length * key_heads * head_size)
+        # Not from the pool, which would keep it for good. Fresh memory is aligned, and zero rather than subnormal.
+        self.keys, self.values = np.ndarray(shape, np.float32, fresh_memory(4 * prod(shape)))
 
     def attention(self, q: Array, k: Array, v: Array, batch: Batch, head_size: int, layer: int) -> Array:
-        y, scores = empty(*q.shape), empty(self.blocks * LANES)
-        cached_attention(y, q, k, v, *self.layers[layer], batch.examples, batch.positions, scores)
+        y, scores = empty(*q.shape), empty(q.shape[1] // head_size, self.length)
+        cached_attention(y, q, k, v, self.keys[layer], self.values[layer], batch.examples, batch.positions, scores)
         return y

@@ -73,12 +73,16 @@ def first_lanes(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", LANE_NUMBERS, spread(builder, builder.trunc(count, INT)))
 
 
-@intrinsic
-def address(typing: Any, array: Any) -> Any:
+def first_number(typing: Any, array: Any) -> Any:
     """Where an array's first number lies. The caller must keep the array alive."""
-    return pointer(
-        array
-    ), lambda context, builder, _, values: context.make_array(array)(context, builder, values[0]).data
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return pointer(array), emit
+
+
+address: Any = intrinsic(first_number)
 
 
 @instruction(pointer, pointer, index)

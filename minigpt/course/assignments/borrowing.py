@@ -38,7 +38,7 @@ def from_scratch(function: Callable[..., Any], *forbidden: Any) -> Callable[...,
 
         def watch(frame: FrameType, event: str, _: Any) -> None:
             if event == "call" and (frame.f_code in codes or f"{frame.f_globals.get('__name__')}.".startswith(modules)):
-                used.append(frame.f_code.co_qualname)
+                used.append(frame.f_code.co_qualname.replace("<module>", frame.f_globals["__name__"]))
 
         earlier = sys.getprofile()
         sys.setprofile(watch)

@@ -45,9 +45,8 @@ class CompiledLoss:
         torch.compiler.reset()  # torch keeps only a few versions of a function, and earlier models would use them up
         torch._dynamo.config.optimize_ddp = False  # it would cut up the stages, which are small already
         self.config, self.weights, self.flex = config, weights, flex
-        self.way_in, self.block, self.way_out, self.tiles_of = map(
-            compile_whole, (way_in, first_block, way_out, tiles_of)
-        )
+        self.way_in, self.block = compile_whole(way_in), compile_whole(first_block)
+        self.way_out, self.tiles_of = compile_whole(way_out), compile_whole(tiles_of)
         self.blocks = [as_first_block(weights, layer) for layer in range(config.layers)]
 
     def __call__(self, batch: Any) -> Tensor:

@@ -27,12 +27,12 @@ class Loss(nn.Module):
 
     def __init__(self, config: ModelConfig, weights: dict[str, Any], abilities: Abilities) -> None:
         super().__init__()
-        self.config, self.weights, self.bfloat16 = config, weights, abilities.bfloat16
+        self.config, self.weights, self.in_bfloat16 = config, weights, abilities.bfloat16
         self.listed = nn.ParameterList(weights.values())
         self.compiled = CompiledLoss(config, weights, abilities.flex) if abilities.compiled else None
 
     def forward(self, batch: Any) -> Tensor:
-        with torch.autocast(batch.tokens.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(batch.tokens.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             return self.compiled(batch) if self.compiled else summed_loss(self.config, self.weights, OPS, batch)
 
 
