@@ -56,7 +56,7 @@ class Announcer(event.Listener):
     said = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith(__package__):
+        if not self.said and compilation.data["dispatcher"].py_func.__qualname__.endswith(FINGERPRINT):
             self.said = True
             print("Compiling the kernels for this processor. It takes some seconds, and happens once.", file=sys.stderr)
 
