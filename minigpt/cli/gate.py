@@ -36,7 +36,7 @@ def print_tables(result: dict[str, Any]) -> None:
     print_table("2. Traces right in every step", rows)
     rows = [
         [f"{row['operation']} at {row['digits']} digits"]
-        + [counts(row[side]) + ("" if row[side]["in_range"] else " (out of range)") for side in SIDES]
+        + [counts(row[side]) + range_note(row[side]) for side in SIDES]
         for row in result["lengths"]
     ]
     print_table("3. Right answers by length", rows)
@@ -69,6 +69,11 @@ def counts(score: dict[str, Any]) -> str:
 
 def with_interval(score: dict[str, Any]) -> str:
     return "{} ({:.0%} to {:.0%})".format(counts(score), *score["interval"])
+
+
+def range_note(score: dict[str, Any]) -> str:
+    outside = score["n"] - score["in_range"]
+    return f" ({outside} out of range)" if outside else ""
 
 
 def stumble(score: dict[str, Any]) -> str:
