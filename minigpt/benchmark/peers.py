@@ -77,8 +77,9 @@ def training(shape: str, compiled: bool, bf16: bool) -> Work:
 
 
 def generating(shape: str) -> Work:
-    from transformers import GPT2Config, GPT2LMHeadModel
+    from transformers import GPT2Config, GPT2LMHeadModel, logging
 
+    logging.set_verbosity_error()  # it takes a random token 0 for padding, and warns
     torch.set_num_threads(thread_count())
     ours = SHAPES[shape]
     sizes = {"n_layer": ours.layers, "n_embd": ours.width, "n_head": ours.heads, "vocab_size": ours.vocabulary}

@@ -14,7 +14,10 @@ from minigpt.model.transformer import summed_loss
 from minigpt.model.weights import Weights
 from minigpt.training.optimiser import Optimiser, OptimiserConfig
 
-PASS_TOKENS = 1024  # a thread takes about this many tokens through the model at a time, which bounds its memory
+
+def pass_tokens(model: ModelConfig) -> int:
+    """How many tokens a thread takes through the model at a time. More cost less Python, and more memory."""
+    return 1024 if model.layers * model.width <= 1024 else 512
 
 
 class Learner(Protocol):
@@ -46,7 +49,7 @@ class TapeLearner:
         add = self.backend.operations["add"]
         loss = 0.0
         gradients: Weights = {}
-        for part in batch.split(math.ceil(len(batch.tokens) / PASS_TOKENS)):
+        for part in batch.split(math.ceil(len(batch.tokens) / pass_tokens(self.model))):
             tape = Tape(self.backend.operations)
             part_loss = summed_loss(self.model, self.weights, tape.ops, part)
             loss += float(part_loss)

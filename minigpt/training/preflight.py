@@ -7,7 +7,7 @@ from minigpt.backends.backend import Backend, TapeBackend
 from minigpt.errors import require
 from minigpt.training import room
 from minigpt.training.engine import processes, windows_in_a_pass
-from minigpt.training.learner import PASS_TOKENS
+from minigpt.training.learner import pass_tokens
 from minigpt.training.recipe import Recipe
 
 SMALLER = "Close other programs, use a larger machine, or make the model smaller (model.width, model.layers)."
@@ -26,7 +26,7 @@ def require_memory(recipe: Recipe, backend: Backend) -> None:
     data, state, window = recipe.data, room.state_bytes(recipe), room.window_bytes(recipe)
     if isinstance(backend, TapeBackend):
         threads = min(backend.threads, data.windows)  # each has gradients of its own
-        windows = min(data.windows, threads * -(-PASS_TOKENS // data.window))
+        windows = min(data.windows, threads * -(-pass_tokens(recipe.model) // data.window))
         needed = state + 2 * (threads - 1) * room.weight_bytes(recipe) + windows * window
     else:
         needed = state + windows_in_a_pass(recipe, backend, processes()) * window
