@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 
@@ -27,6 +28,12 @@ log_every = 5
 scorings = 2
 problems = 3
 """
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell starts a background job with Ctrl-C ignored, and a test that sends one would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
