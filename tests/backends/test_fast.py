@@ -143,6 +143,7 @@ def test_a_buffer_is_reused_only_when_its_last_view_is_gone():
 
 
 @pytest.mark.skipif("MINIGPT_LANES" in os.environ, reason="the width is already set by hand")
+@pytest.mark.slow
 def test_at_the_other_vector_width():
     """LLVM builds any width from the registers at hand, so each machine can check the other machines' kernels."""
     environment = os.environ | {"MINIGPT_LANES": str({16: 32, 32: 16}[LANES])}

@@ -43,6 +43,7 @@ def test_a_huge_trace_sends_little_to_the_browser():
     assert "and 9,988 more" in stepper._view.value and len(stepper._view.value) < 100_000
 
 
+@pytest.mark.slow
 def test_in_jupyterlab(lab, tmp_path):
     notebook = lab.open("from minigpt.course.stepper import Stepper\nStepper()")
     notebook.run_all()

@@ -1,6 +1,8 @@
 import html
 import re
 
+import pytest
+
 from minigpt.course.tokenizer_view import LONGEST_TEXT, tokenizer_view
 from minigpt.tokenizers import get_tokenizer
 
@@ -22,6 +24,7 @@ def test_long_text_is_cut_and_says_so():
     assert len(labels(shown)) == LONGEST_TEXT and "Only the first" in shown.value
 
 
+@pytest.mark.slow
 def test_typing_in_jupyterlab(lab, tmp_path):
     notebook = lab.open(
         "from minigpt.course.tokenizer_view import tokenizer_view\n"

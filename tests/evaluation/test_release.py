@@ -46,6 +46,7 @@ def test_a_lost_skill_fails_the_gate_although_the_average_rose(tiny_run, tmp_pat
     ]
 
 
+@pytest.mark.slow
 def test_exit_status_of_the_command(command, tiny_run):
     same = command("gate", tiny_run.folder, tiny_run.folder, "--size", 10, "--json")
     assert (same.returncode, json.loads(same.stdout)["density"]["new"]) == (0, tiny_run.density)

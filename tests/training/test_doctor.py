@@ -24,6 +24,7 @@ def test_it_reports_the_machine_and_what_each_recipe_needs():
     assert status == 0 and "86,257,152" in text and "of memory" in text
 
 
+@pytest.mark.slow
 def test_it_tries_every_full_size_recipe_without_jupyter_or_the_hub():
     pytest.importorskip("torch")
     script = f"import sys; sys.modules.update(dict.fromkeys({ABSENT})); import minigpt.__main__"
@@ -33,6 +34,7 @@ def test_it_tries_every_full_size_recipe_without_jupyter_or_the_hub():
     assert all(run["tokens_per_second"] > 0 and run["projected_seconds"] > 0 for run in trials[5:])
 
 
+@pytest.mark.slow
 def test_a_wrong_operation_fails_it(tiny_recipe, monkeypatch):
     pytest.importorskip("torch")
     from minigpt.backends.pytorch.operations import OPS

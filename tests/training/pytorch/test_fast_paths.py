@@ -39,11 +39,13 @@ def compiled_difference(recipe):
     return distance(expected, found)
 
 
+@pytest.mark.slow
 def test_the_compiled_step_has_no_breaks_or_recompiles(recipe_of, architecture):
     recipe = recipe_of(architecture, {"engine.compile": "on", "model.dropout": 0.1, "engine.pass_windows": 1})
     assert compiled_difference(recipe) < 1e-5
 
 
+@pytest.mark.slow
 def test_the_real_compiler_in_bfloat16(recipe_of, monkeypatch):
     monkeypatch.setattr(compiled, "COMPILER", "inductor")
     if fault := abilities.fault_of(abilities.try_compiling, CPU.device):
@@ -60,6 +62,7 @@ def test_bfloat16_stays_near_float32(recipe_of, architecture):
 
 
 @torch.no_grad()  # on the CPU, FlexAttention has no backward pass
+@pytest.mark.slow
 def test_flex_attention_honours_examples_without_recompiling(recipe_of):
     recipe = recipe_of("grouped-narrow", {"model.width": 64, "model.context": 256, "data.window": 256})
     loader, weights = Loader(recipe.data, 0), new_learner(recipe, CPU).weights
@@ -69,6 +72,7 @@ def test_flex_attention_honours_examples_without_recompiling(recipe_of):
             torch.testing.assert_close(flex(batch), summed_loss(recipe.model, weights, OPS, batch), rtol=2e-6, atol=0)
 
 
+@pytest.mark.slow
 def test_the_trial_of_flex_attention_can_pass_and_fail():
     assert abilities.fault_of(abilities.try_flex, CPU.device, 16, torch.float32, False) == ""
     assert abilities.fault_of(abilities.try_flex, CPU.device, 16, torch.float32) != ""  # with the backward pass

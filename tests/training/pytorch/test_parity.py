@@ -77,6 +77,7 @@ def test_a_checkpoint_from_either_backend_resumes_on_the_other(tiny_recipe, tmp_
     assert distance(whole.weights, parts.weights) < 1e-5 and distance(whole.moments, parts.moments) < 1e-4
 
 
+@pytest.mark.slow
 def test_a_shipped_model_writes_the_same_traces(device, monkeypatch):
     monkeypatch.setattr("minigpt.model.generation.MOST_SLOTS", 2)  # so that new prompts join sequences under way
     problems = ["48 + 5", "7 * 8", "91 - 7", "9 / 2"]

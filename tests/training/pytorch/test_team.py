@@ -30,6 +30,7 @@ def torchrun(*arguments):
     return subprocess.Popen(line, stdout=subprocess.PIPE, encoding="utf-8", env=environment)
 
 
+@pytest.mark.slow
 def test_two_processes_stop_together_resume_and_equal_one(tiny_recipe, tmp_path):
     """Three windows, so the shares are unequal, and one process accumulates while the other does not."""
     settings = {"model.experts": 4, "model.balance": 0.5, "engine.pass_windows": 1, "watch.scorings": 0}
