@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -58,7 +59,11 @@ def recipes(args: list[str]) -> list[str]:
 
 
 def trains_full_size(args: list[str]) -> bool:
-    return args[0] == "train" and bool(recipes(args)) and option(args, "--backend") in (None, "torch")
+    scale = option(args, "--scale")
+    if args[0] == "reproduce" and scale is None:  # it goes by whether torch finds a GPU
+        scale = "full" if shutil.which("nvidia-smi") else "laptop"
+    full = bool(recipes(args)) if args[0] == "train" else scale == "full" and "--stored" not in args
+    return full and option(args, "--backend") in (None, "torch")
 
 
 def wants_cuda(args: list[str]) -> bool:
@@ -73,10 +78,12 @@ def extras_for(args: list[str]) -> set[str]:
         return extras
     if option(args, "--backend") == "torch" or wants_cuda(args) or trains_full_size(args):
         extras.add("torch")
-    if args[0] == "bench":
+    if args[0] == "bench" or any(arg.startswith("hf:") for arg in args):
         extras |= {"torch", "transformers"}
-    from_the_hub = any(re.search(r"(^|=)(gpt2|wikitext-103)$|\.parquet$", arg) for arg in args)
-    if args[0] == "export" or from_the_hub or any(name.startswith("kasliwal-") for name in recipes(args)):
+    from_the_hub = any(re.search(r"(^|=)(gpt2|wikitext-103|arithmark)$|\.parquet$", arg) for arg in args)
+    from_the_hub |= args[0] != "train" and trains_full_size(args)
+    named = recipes(args) if args[0] in ("train", "data", "info") else []
+    if args[0] == "export" or from_the_hub or set(named) - {"gasing-86m"}:
         extras.add("hub")
     return extras
 

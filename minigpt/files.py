@@ -2,9 +2,11 @@
 
 import os
 import sys
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from minigpt.errors import UserError, require
 
@@ -22,12 +24,25 @@ def replacing(path: Path) -> Iterator[Path]:
         aside.unlink(missing_ok=True)
 
 
-def read_lines(path: Path | None, encoding: str = "utf-8-sig") -> Iterator[str]:
-    """The lines of a file, or of standard input, without their endings."""
+def read_lines(path: Path | None, encoding: str = "utf-8-sig", any_ending: bool = False) -> Iterator[str]:
+    """The lines of a file, or of standard input, without their endings. With `any_ending`, a lone CR is one too."""
     require(path is None or (path.exists() and not path.is_dir()), f"There is no file {path}. Check the path.")
     try:
-        with open(path or sys.stdin.fileno(), encoding=encoding, newline="\n", closefd=path is not None) as file:
+        ending = None if any_ending else "\n"
+        with open(path or sys.stdin.fileno(), encoding=encoding, newline=ending, closefd=path is not None) as file:
             for line in file:
                 yield line.removesuffix("\n").removesuffix("\r")
     except UnicodeDecodeError:
         raise UserError(f'{path or "The input"} is not UTF-8 text. Save it again, choosing "UTF-8".') from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads("".join(f"{line}\n" for line in read_lines(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+
+
+def as_cell(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe stands before it."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import MISSING, fields, is_dataclass
+from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from minigpt.errors import UserError, require, unknown
@@ -30,6 +31,11 @@ def build(kind: type[T], table: Any, path: str = "") -> T:
 
 def convert(hint: Any, value: Any, name: str) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
+    if hint is Any:
+        return value
+    if origin is UnionType:  # of dataclasses: the one that knows the most of this table's keys
+        keys = set(value) if isinstance(value, dict) else set()
+        hint, origin = max(arguments, key=lambda kind: len(keys & {field.name for field in fields(kind)})), None
     if isinstance(hint, type) and is_dataclass(hint):
         return build(hint, value, f"{name}.")
     if origin is dict:

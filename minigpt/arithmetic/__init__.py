@@ -1,8 +1,22 @@
 """Problems, the traces that work them out, and the verifier. No tensors."""
 
+from minigpt.arithmetic.expressions import Expression, parse_expression
+from minigpt.arithmetic.plugins import load_plugin
 from minigpt.arithmetic.problems import Problem, parse
-from minigpt.arithmetic.steps import Step, Trace
+from minigpt.arithmetic.steps import Page, Step, Trace
 from minigpt.arithmetic.styles import trace
 from minigpt.arithmetic.verifier import Mistake, first_mistake
 
-__all__ = ["Mistake", "Problem", "Step", "Trace", "first_mistake", "parse", "trace"]
+__all__ = [
+    "Expression",
+    "Mistake",
+    "Page",
+    "Problem",
+    "Step",
+    "Trace",
+    "first_mistake",
+    "load_plugin",
+    "parse",
+    "parse_expression",
+    "trace",
+]

@@ -6,22 +6,25 @@ A model writes from left to right, and so does this method: each place is settle
 import re
 
 from minigpt.arithmetic.places import heading
-from minigpt.arithmetic.problems import Problem
+from minigpt.arithmetic.problems import ARITHMETIC, Problem
 from minigpt.arithmetic.steps import Page, Trace, digits
+from minigpt.arithmetic.tasks import Question
+
+PRINTED_SIGNS = str.maketrans("*/", "×÷")
 
 
 class Gasing:
     name = "gasing"
     version = 1
+    task = ARITHMETIC
+    longest: int | None = None
 
-    def prompt(self, problem: Problem) -> str:
-        sign = {"*": "×", "/": "÷"}.get(problem.operation, problem.operation)
-        return f"Berapa {problem.left} {sign} {problem.right}?\n"
+    def prompt(self, problem: Question) -> str:
+        return f"Berapa {problem}?\n".translate(PRINTED_SIGNS)
 
     def trace(self, problem: Problem) -> Trace:
         page = Page(self.prompt(problem))
-        procedure = {"+": add, "-": subtract, "*": multiply, "/": divide}[problem.operation]
-        procedure(page, problem.left, problem.right)
+        PROCEDURES[problem.operation](page, problem.left, problem.right)
         return page.trace()
 
     def read_answer(self, text: str) -> str | None:
@@ -236,3 +239,6 @@ def largest_multiple(page: Page, place: int, part: int, divisor: int, join: int,
     tried = multiple(nearest, [join])
     comparison = compare(page, digits(part, length), digits(nearest * divisor, length), [join, tried])
     return [tried, comparison] if nearest * divisor <= part else [multiple(nearest - 1, [tried, comparison])]
+
+
+PROCEDURES = {"+": add, "-": subtract, "*": multiply, "/": divide}

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from minigpt.arithmetic.tasks import Task
 from minigpt.errors import UserError
 
 MAX_DIGITS = 100
@@ -44,7 +45,10 @@ def parse(text: str) -> Problem:
     """Read a problem as people type it: "4859 + 3148", "23x12", "2345 : 15 ="."""
     match = PROBLEM.fullmatch(text.strip().translate(SIGNS))
     if not match:
-        raise UserError(f"Cannot read {excerpt(text)} as a problem. {how_to_write(text)}")
+        remedy = 'Write two whole numbers, neither negative, with one of + - * / between them, as in "4859 + 3148".'
+        if len(re.findall(r"[-+*/(]", text.translate(SIGNS))) > 1:
+            remedy += " For an expression, use the model expressions, or the style gasing-expression."
+        raise UserError(f"Cannot read {excerpt(text)} as a problem. {how_to_write(text, remedy)}")
     left, operation, right = match.groups()
     if (longest := max(len(left), len(right))) > MAX_DIGITS:
         raise UserError(f"An operand has {longest} digits, and the limit is {MAX_DIGITS}. Use a shorter number.")
@@ -53,11 +57,16 @@ def parse(text: str) -> Problem:
     return Problem(int(left), operation, int(right))
 
 
-def how_to_write(text: str) -> str:
+def how_to_write(text: str, remedy: str) -> str:
     if re.search(r"[0-9][.,][0-9]", text):
         return "A point or comma could mark thousands or a fraction: write whole numbers with digits alone, as in 1250."
-    return 'Write two whole numbers, neither negative, with one of + - * / between them, as in "4859 + 3148".'
+    if re.search(r"[0-9][\s'’][0-9]{3}\b", text):
+        return "A gap could mark thousands or part two numbers: write whole numbers with digits alone, as in 1250."
+    return remedy
 
 
 def excerpt(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+ARITHMETIC = Task("arithmetic", parse)

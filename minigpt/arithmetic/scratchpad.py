@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import reduce
 
 from minigpt.arithmetic.gasing import gather
-from minigpt.arithmetic.problems import Problem
+from minigpt.arithmetic.problems import ARITHMETIC, Problem
 from minigpt.arithmetic.steps import Page, Trace, digits
+from minigpt.arithmetic.tasks import Task
 
 Procedure = Callable[[Page, int, int], None]
 
@@ -21,6 +22,8 @@ class Scratchpad:
     multiply: Procedure
     divide: Procedure
     version: int = 1
+    task: Task = ARITHMETIC
+    longest: int | None = None
 
     def prompt(self, problem: Problem) -> str:
         return f"Q: What is {problem}?\n"

@@ -1,9 +1,9 @@
 """A trace is data before it is text: a list of steps, each of which knows the earlier steps that it reads."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from minigpt.arithmetic.problems import Problem
+from minigpt.arithmetic.tasks import Task
 
 
 class Step(NamedTuple):
@@ -28,10 +28,12 @@ class Style(Protocol):
 
     name: str
     version: int  # raised whenever the wording changes, since a model knows only the wording that it was taught
+    task: Task  # whose problems it works
+    longest: int | None  # a model is stopped after this many tokens; None leaves that to its end token
 
-    def prompt(self, problem: Problem) -> str: ...
+    def prompt(self, problem: Any) -> str: ...
 
-    def trace(self, problem: Problem) -> Trace: ...
+    def trace(self, problem: Any) -> Trace: ...
 
     def read_answer(self, text: str) -> str | None:
         """The answer that a written text ends with, spelt like `Problem.answer`; None if it gives none."""

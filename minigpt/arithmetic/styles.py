@@ -1,23 +1,44 @@
 """The trace styles, by name."""
 
 from minigpt.arithmetic.bare import Answer, Reversed
+from minigpt.arithmetic.equation import Equation
+from minigpt.arithmetic.expressions import Expression, parse_expression
 from minigpt.arithmetic.gasing import Gasing
-from minigpt.arithmetic.problems import Problem, parse
+from minigpt.arithmetic.problems import Problem
+from minigpt.arithmetic.reduction import GasingExpression
 from minigpt.arithmetic.school import School
 from minigpt.arithmetic.scratchpad import SCRATCHPADS
 from minigpt.arithmetic.steps import Style, Trace
-from minigpt.errors import unknown
+from minigpt.arithmetic.tasks import Question
+from minigpt.errors import UserError, unknown
 
-SHIPPED: list[Style] = [Gasing(), School(), Reversed(), Answer(), *SCRATCHPADS]
+SHIPPED: list[Style] = [Gasing(), School(), Reversed(), Answer(), *SCRATCHPADS, GasingExpression(), Equation()]
 STYLES = {style.name: style for style in SHIPPED}
+STRANGERS: dict[str, tuple[type, ...]] = {"arithmetic": (Expression,), "expressions": ()}  # what a task cannot pose
 
 
 def get_style(name: str) -> Style:
     if name not in STYLES:
-        raise unknown("trace style", name, STYLES)
+        raise UserError(f"{unknown('trace style', name, STYLES)} A plug-in's style needs its --plugin FILE.")
     return STYLES[name]
 
 
-def trace(problem: str | Problem, style: str = "gasing") -> Trace:
+def posed(problem: str | Question, style: Style) -> Question:
+    """The problem, as one of the style's own task. One of another task is refused."""
+    strangers = STRANGERS.get(style.task.name, (Problem, Expression))
+    foreign = isinstance(problem, strangers)
+    return style.task.parse(str(problem)) if isinstance(problem, str) or foreign else problem
+
+
+def choose(problem: str | Question, style: str = "gasing") -> tuple[Question, Style]:
+    """The problem and the style that works it. GASING takes an expression too, in its style for those."""
+    if style != "gasing":
+        return posed(problem, get_style(style)), get_style(style)
+    parsed = parse_expression(problem) if isinstance(problem, str) else problem
+    return parsed, get_style("gasing-expression" if isinstance(parsed, Expression) else style)
+
+
+def trace(problem: str | Question, style: str = "gasing") -> Trace:
     """The true trace of a problem, as the teacher writes it. No model is involved."""
-    return get_style(style).trace(parse(problem) if isinstance(problem, str) else problem)
+    parsed, chosen = choose(problem, style)
+    return chosen.trace(parsed)

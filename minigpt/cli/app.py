@@ -9,9 +9,13 @@ from minigpt.cli import assignments, bench, models, text, train, vocabulary
 from minigpt.cli.common import note
 from minigpt.cli.data import data
 from minigpt.cli.doctor import doctor
+from minigpt.cli.experiment import experiment
 from minigpt.cli.export import export
 from minigpt.cli.gate import gate
 from minigpt.cli.handout import course
+from minigpt.cli.probe import probe
+from minigpt.cli.reproduce import reproduce
+from minigpt.cli.scoring import evaluate
 from minigpt.errors import UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,10 +35,13 @@ app.command()(text.syllables)
 app.add_typer(vocabulary.app, name="vocabulary")
 app.command()(train.train)
 app.command(context_settings=TAKES_PROBLEM)(models.solve)
-app.command("eval")(models.evaluate)
+app.command("eval")(evaluate)
 app.command()(models.info)
 app.command()(gate)
 app.command()(data)
+app.command()(experiment)
+app.command()(probe)
+app.command()(reproduce)
 app.command()(bench.bench)
 app.command()(export)
 app.command()(doctor)

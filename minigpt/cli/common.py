@@ -2,7 +2,8 @@
 
 import json
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +16,25 @@ BackendName = Annotated[str | None, typer.Option("--backend", help="numba, torch
 Device = Annotated[
     str | None, typer.Option("--device", help="cpu, cuda or cuda:N. With torch, by default CUDA if there is one.")
 ]
+
+
+def use_plugin(file: Path | None) -> Path | None:
+    if file:
+        from minigpt.arithmetic import load_plugin
+
+        load_plugin(file)
+    return file
+
+
+# It is loaded as the option is read, so a command has only to accept it.
+PluginFile = Annotated[
+    Path | None,
+    typer.Option("--plugin", metavar="FILE", callback=use_plugin, help="Run this file: your own procedure."),
+]
+
+
+def trained_range(model: Any) -> str:
+    return "; ".join(map(str, model.skills.values()))
 
 
 def print_json(value: object) -> None:

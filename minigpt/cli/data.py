@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from minigpt.cli.common import Json, RecipeName, Settings, print_json
+from minigpt.cli.common import Json, PluginFile, RecipeName, Settings, print_json
 
 
 def data(
@@ -16,6 +16,7 @@ def data(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="As for train.")] = None,
     settings: Settings = None,
+    plugin: PluginFile = None,
     as_json: Json = False,
 ) -> None:
     """Write the problems and traces that a recipe trains on, as JSON Lines with a manifest."""
@@ -30,3 +31,8 @@ def data(
     else:
         print(f"Wrote {manifest['problems']:,} problems ({manifest['distinct']:,} distinct) and a manifest to {out}.")
         print("Overlap with each suite:", ", ".join(f"{name} {n:,}" for name, n in manifest["overlap"].items()))
+        if (guard := manifest["guard"])["benchmarks"]:
+            kept_out = f"The guard knew {guard['contexts']:,} problems, and turned away {guard['collisions']:,} draws."
+            print(
+                f"{kept_out} Checked overlap: {guard['overlap']}. Rows that it could not read: {guard['unreadable']}."
+            )

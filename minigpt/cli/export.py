@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from minigpt.cli.common import Json, ModelName, print_json
+from minigpt.cli.common import Json, ModelName, PluginFile, print_json
 
 
 def export(
     model: ModelName,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    plugin: PluginFile = None,
     as_json: Json = False,
 ) -> None:
     """Write a model as a folder that Hugging Face's transformers loads."""

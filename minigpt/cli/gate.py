@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from minigpt.cli.common import BackendName, Device, Json, print_json
+from minigpt.cli.common import BackendName, Device, Json, PluginFile, print_json
 
 SIDES = ("old", "new")
 
@@ -13,6 +13,7 @@ def gate(
     old: Annotated[str, typer.Argument(metavar="OLD", help="The model in use.")],
     new: Annotated[str, typer.Argument(metavar="NEW", help="The model that would replace it.")],
     size: Annotated[int, typer.Option(min=10, max=20_000, help="Problems for each skill.")] = 200,
+    plugin: PluginFile = None,
     backend: BackendName = None,
     device: Device = None,
     as_json: Json = False,

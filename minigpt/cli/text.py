@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from minigpt.cli.common import Json, ProblemText, print_json
+from minigpt.cli.common import Json, PluginFile, ProblemText, print_json
 from minigpt.files import read_lines
 
 TextFile = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="UTF-8 text. By default, standard input.")]
@@ -15,13 +15,14 @@ def trace(
     problem: ProblemText,
     style: Annotated[str, typer.Option(help="How the work is shown.")] = "gasing",
     gloss: Annotated[bool, typer.Option("--gloss", help="One step a line, with its English beside it.")] = False,
+    plugin: PluginFile = None,
     as_json: Json = False,
 ) -> None:
     """Work a problem out as the teacher does. No model is involved."""
-    from minigpt import arithmetic
+    from minigpt.arithmetic.styles import choose
 
-    parsed = arithmetic.parse(problem)
-    worked = arithmetic.trace(parsed, style)
+    parsed, chosen = choose(problem, style)
+    worked = chosen.trace(parsed)
     if as_json:
         steps = [step._asdict() for step in worked.steps]
         print_json(
@@ -43,6 +44,7 @@ def trace(
 def tokenize(
     file: TextFile = None,
     tokenizer: Annotated[str, typer.Option(help="By default, the 284 syllabic tokens.")] = "syllabic",
+    plugin: PluginFile = None,
     as_json: Json = False,
 ) -> None:
     """Cut each line into tokens. Prints one JSON object a line."""

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from minigpt.cli.common import BackendName, Device, Json, RecipeName, Settings, note, print_json
+from minigpt.cli.common import BackendName, Device, Json, PluginFile, RecipeName, Settings, note, print_json
 
 if TYPE_CHECKING:
+    from minigpt.training import Run
     from minigpt.training.events import Event
     from minigpt.training.loop import Training
 
@@ -21,8 +22,10 @@ def train(
     seed: Annotated[int | None, typer.Option(help="For the weights and the data.")] = None,
     steps: Annotated[int | None, typer.Option(help="The run's length. The schedule stretches to it.")] = None,
     settings: Settings = None,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="Train on the problems of this file.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint in --out.")] = False,
     max_minutes: Annotated[float | None, typer.Option(help="Save and end after this long.")] = None,
+    plugin: PluginFile = None,
     backend: BackendName = None,
     device: Device = None,
     as_json: Json = False,
@@ -32,17 +35,12 @@ def train(
     from minigpt.training.recipe import parse_setting
 
     changes = with_budget(dict(map(parse_setting, settings or [])), seed, steps)
+    changes = {**changes, "data.file": str(data)} if data else changes
     training = Training(recipe, out, changes, resume, backend, device)
     if training.team.rank > 0:  # under torchrun, the first process speaks for all
         training.run([], max_minutes)
         return
-    if training.backend.name == "torch":
-        note(str(training.learner))
-    bar = ProgressBar(training)
-    try:
-        run = training.run([bar.listen], max_minutes)
-    finally:
-        bar.close()
+    run = with_progress_bar(training, max_minutes)
     if as_json:
         print_json(asdict(run) | {"folder": str(run.folder)})
     else:
@@ -51,11 +49,23 @@ def train(
             f"{run.status.capitalize()}: {run.steps:,} steps, {run.tokens:,} tokens, {run.seconds:.0f} seconds{loss}."
         )
         print(f"{run.density['tokens']:.1%} of positions held a token, and {run.density['targets']:.1%} carried loss.")
+    with_plugin = f' --plugin "{plugin}"' if plugin else ""
     if run.status == "finished":
-        note(f'Saved in {run.folder}. Try: minigpt solve "{run.folder}" "123 + 456"')
+        trying = f'eval "{run.folder}"' if plugin else f'solve "{run.folder}" "123 + 456"'
+        note(f"Saved in {run.folder}. Try: minigpt {trying}{with_plugin}")
     else:
-        note(f'Saved. To go on: minigpt train "{recipe}" --out "{run.folder}" --resume')
+        note(f'Saved. To go on: minigpt train "{recipe}" --out "{run.folder}" --resume{with_plugin}')
     raise typer.Exit(EXIT_STATUS.get(run.status, 0))
+
+
+def with_progress_bar(training: "Training", max_minutes: float | None = None) -> "Run":
+    if training.backend.name == "torch":
+        note(str(training.learner))
+    bar = ProgressBar(training)
+    try:
+        return training.run([bar.listen], max_minutes)
+    finally:
+        bar.close()
 
 
 class ProgressBar:

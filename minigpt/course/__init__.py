@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from minigpt.course.live import ask, train_live
+    from minigpt.course.live import ask, follow, train_live
 
-__all__ = ["ask", "train_live"]
+__all__ = ["ask", "follow", "train_live"]
 
-_HOMES = {"ask": "live", "train_live": "live"}
+_HOMES = {"ask": "live", "follow": "live", "train_live": "live"}
 
 
 def __getattr__(name: str) -> Any:

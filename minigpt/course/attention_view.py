@@ -1,37 +1,16 @@
-"""Where each attention head looks: as numbers, and as a view to play with."""
+"""Where each attention head looks, as a view to play with."""
 
 from html import escape
 
 import ipywidgets as widgets
-import numpy as np
 
-from minigpt.arithmetic import parse
-from minigpt.backends.plain import softmax
 from minigpt.course.look import INK, WRONG
 from minigpt.course.transformer_figures import shade
 from minigpt.errors import UserError
 from minigpt.model import Model
+from minigpt.probing import attention_patterns
 
 __all__ = ["AttentionView", "attention_patterns"]
-
-
-def attention_patterns(model: Model, text: str) -> np.ndarray:
-    """The share of its attention that each token gives to each token: (layers, heads, T looking, T looked at).
-
-    The engine's kernels keep no pattern, so it is worked out again from the queries and keys.
-    """
-    config, heads = model.config, {}
-
-    def keep(name: str, x: np.ndarray) -> np.ndarray:
-        if name.endswith((".query", ".key")):
-            heads[name] = x.reshape(len(x), -1, config.head_size).transpose(1, 0, 2).copy()  # (heads, T, S)
-        return x
-
-    length = len(model.logits(text, keep))
-    queries = np.stack([heads[f"{layer}.query"] for layer in range(config.layers)])
-    keys = np.stack([heads[f"{layer}.key"] for layer in range(config.layers)]).repeat(config.queries_per_key, axis=1)
-    scores = queries @ keys.mT * config.head_size**-0.5
-    return softmax(np.where(np.tri(length, dtype=bool), scores, -np.inf))
 
 
 class AttentionView(widgets.VBox):
@@ -57,7 +36,7 @@ class AttentionView(widgets.VBox):
     def read_problem(self) -> None:
         model = self.model
         try:
-            trace = model.style.trace(parse(self.problem.value))
+            trace = model.style.trace(model.style.task.parse(self.problem.value))
             self.patterns = attention_patterns(model, trace.prompt + trace.text)
         except UserError as error:
             self.pieces = []

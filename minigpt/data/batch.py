@@ -17,6 +17,7 @@ class Batch:
     examples: np.ndarray  # (N,) the example's number, or PADDING; attention does not reach from one to another
     window: int  # N is a multiple of this
     noise: np.ndarray | None = None  # (windows,) a seed each for dropout; None outside training
+    places: np.ndarray | None = None  # (N, 2) only for a model whose positions are place values (places.py)
 
     @classmethod
     def of(cls, tokens: list[int]) -> "Batch":
@@ -43,5 +44,6 @@ class Batch:
 
     def part(self, first: int, end: int) -> "Batch":
         rows = slice(first * self.window, end * self.window)
-        arrays = {name: getattr(self, name)[rows] for name in ("tokens", "targets", "positions", "examples")}
+        columns = ("tokens", "targets", "positions", "examples", "places")
+        arrays = {name: column[rows] for name in columns if (column := getattr(self, name)) is not None}
         return replace(self, **arrays, noise=None if self.noise is None else self.noise[first:end])

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from minigpt.arithmetic.styles import get_style
+from minigpt.data.own_skills import OwnSkill
 from minigpt.data.packing import Packing
-from minigpt.data.skills import Skill
+from minigpt.data.skills import AnySkill, Skill
+from minigpt.data.topics import Topic
 from minigpt.errors import require, unknown
 
 MOST_STAGED = 2_000_000  # problems in a curriculum, which is held in memory
@@ -24,34 +26,49 @@ class Stage:
 
 @dataclass(frozen=True)
 class DataConfig:
-    skills: dict[str, Skill] = field(default_factory=dict)
+    skills: dict[str, AnySkill] = field(default_factory=dict)
     style: str = "gasing"
     tokenizer: str = "syllabic"
     window: int = 256  # tokens
     windows: int = 4  # in a step
     packing: Packing = "packed"
     mask_prompt: bool = True
+    mask_end: bool = False  # if the end token carries no loss, the model never learns to stop
     isolate: bool = True  # whether attention stops at the edge of an example
     problems: int = 0  # above 0, a fixed corpus of this many distinct problems (corpus.py), and no fresh draws
+    file: str = ""  # a file of problems to train on, in place of the skills (own_file.py)
+    exclude: tuple[str, ...] = ()  # benchmarks, as suites or files, whose problems must not train (guard.py)
     stages: dict[str, Stage] = field(default_factory=dict)  # if any, a curriculum (curriculum.py)
     ending: Literal["wrap", "hold", "shuffle"] = "wrap"  # what follows the last stage
+    skip: int = 0  # start this many problems into the curriculum, to go on from a model that has had those
     rehearsal_size: int = 0  # problems that are kept for good
     rehearsal_share: float = 0.0  # of the examples that come from among those
-    text: str = ""  # a file, a folder or "wikitext-103", for learning language first (text.py)
+    text: str = ""  # a file, a folder, "python-help" or "wikitext-103", for learning language first (text.py)
     text_rows: int = 0  # how many of its lines are used; 0 for all
     text_steps: int = 0  # how many steps go to it before the skills; without skills, all do
 
     def __post_init__(self) -> None:
-        get_style(self.style)
+        self.check_task()
         require(self.window > 0 and self.windows > 0, "window and windows must be 1 or more")
-        for name in ("problems", "rehearsal_size", "text_rows", "text_steps"):
+        for name in ("problems", "skip", "rehearsal_size", "text_rows", "text_steps"):
             require(getattr(self, name) >= 0, f"{name} must not be negative")
         require(bool(self.text or not self.text_steps), "text_steps needs a text. Name a file or folder in text")
         self.check_curriculum()
         require(bool(self.trained_skills or not self.skills), "at least one skill must have a share above 0")
-        pairs = {(skill.operation, frozenset(skill.withheld)) for skill in self.trained_skills.values()}
+        plain = [skill for skill in self.trained_skills.values() if isinstance(skill, Skill)]
+        pairs = {(skill.operation, frozenset(skill.withheld)) for skill in plain}
         alike = len(pairs) == len({operation for operation, _ in pairs})
         require(alike, "skills of one operation must withhold the same pairs, or one would teach what another hides")
+
+    def check_task(self) -> None:
+        task = get_style(self.style).task.name
+        for name, skill in ({} if self.file else self.skills).items():
+            own = skill.task if isinstance(skill, OwnSkill) else "expressions" if isinstance(skill, Topic) else ""
+            fits = own == task or (not own and task in ("arithmetic", "expressions"))
+            needed = {"": "gasing", "expressions": "gasing-expression or equation"}.get(own, own)
+            require(fits, f"the style {self.style} cannot work the skill {name}. Remove it, or use the style {needed}")
+        ordered = self.problems or self.stages or self.text_steps
+        require(not (self.file and ordered), "a file takes the place of problems, stages and text_steps. Remove those")
 
     def check_curriculum(self) -> None:
         for stage_name, stage in self.stages.items():
@@ -61,6 +78,7 @@ class DataConfig:
         staged = sum(stage.problems for stage in self.stages.values())
         require(staged <= MOST_STAGED, f"the stages hold {staged:,} problems, and the limit is {MOST_STAGED:,}")
         require(not (staged and self.problems), "give problems or stages, not both: each stage has its own count")
+        require(bool(staged or not self.skip), "skip needs stages to skip. Add some, or set skip to 0")
         require(0 <= self.rehearsal_share < 1, "rehearsal_share must be at least 0 and below 1")
         if self.rehearsal_share:
             require(bool(self.stages), "rehearsal needs stages to rehearse. Add some, or set rehearsal_share to 0")
@@ -68,7 +86,7 @@ class DataConfig:
             require(self.rehearsal_size >= enough, f"rehearsal_size must be at least {enough}, one for each skill")
 
     @property
-    def trained_skills(self) -> dict[str, Skill]:
+    def trained_skills(self) -> dict[str, AnySkill]:
         if self.stages:
             staged = {name for stage in self.stages.values() for name, share in stage.mix.items() if share}
             return {name: skill for name, skill in self.skills.items() if name in staged}

@@ -17,13 +17,16 @@ from random import Random
 import numpy as np
 from filelock import FileLock
 
-from minigpt.arithmetic import Problem
+from minigpt.arithmetic.plugins import PLUGINS
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.config import DataConfig
+from minigpt.data.guard import Guard, open_guard
 from minigpt.data.held_out import RULE
 from minigpt.data.loader import Loader
 from minigpt.data.ordered import OrderedLoader
 from minigpt.data.packing import Example
 from minigpt.data.sampling import PATIENCE, training_problems
+from minigpt.data.skills import Skill
 from minigpt.errors import UserError, require
 from minigpt.files import replacing
 
@@ -41,16 +44,19 @@ def space(config: DataConfig) -> int:
     """How many problems the skills' ranges hold, counted skill by skill. Commuted twins count as one."""
     total = 0
     for skill in config.trained_skills.values():
+        if not isinstance(skill, Skill):
+            return MOST_PROBLEMS  # they are not counted: the draw will show if they run out
         (a, b), (c, d) = skill.left, skill.right
         both = max(0, min(b, d) - max(a, c) + 1) if skill.operation in "+*" else 0
         total += (b - a + 1) * (d - c + 1) - both * (both - 1) // 2
     return total
 
 
-def corpus_problems(config: DataConfig) -> Iterator[Problem]:
+def corpus_problems(config: DataConfig, guard: Guard | None = None) -> Iterator[Question]:
     """The corpus, in order. It does not depend on the run's seed, so that all seeds share it."""
     seen: set[str] = set()
-    repeats, problems = 0, training_problems(Random("corpus"), config.trained_skills.values())
+    candidates = training_problems(Random("corpus"), config.trained_skills.values())
+    repeats, problems = 0, (guard or open_guard(config)).screen(candidates)
     while len(seen) < config.problems:
         problem, before = next(problems), len(seen)
         seen.add(problem.canonical)
@@ -78,7 +84,7 @@ class CorpusLoader(OrderedLoader):
         with FileLock(self.tokens_file.with_suffix(".lock")):  # of several runs, one makes it and the others wait
             if not self.is_cached():
                 self.require_disk(np.mean([len(tokens) for tokens in sample]).item())
-                self.make(processes)
+                self.make(1 if config.style in PLUGINS else processes)  # another process has not loaded it
         self.tokens, index = (
             np.asarray(np.memmap(self.tokens_file, self.dtype, "r")),
             np.fromfile(self.index_file, INDEX),
@@ -92,7 +98,7 @@ class CorpusLoader(OrderedLoader):
         """The first examples are part of it, so that an edit to the wording or the sampler makes a new corpus."""
         skills = [asdict(skill) for skill in self.config.trained_skills.values()]
         made_from = [FORMAT, RULE, self.config.problems, skills, self.style.name, self.style.version]
-        made_from += [self.tokenizer.describe(), [tokens.tolist() for tokens in sample]]
+        made_from += [self.tokenizer.describe(), [tokens.tolist() for tokens in sample], *sorted(self.guard.excluded)]
         return sha256(json.dumps(made_from).encode()).hexdigest()[:16]
 
     def is_cached(self) -> bool:
@@ -145,7 +151,7 @@ class CorpusLoader(OrderedLoader):
         return Example(self.tokens[self.bounds[number] : self.bounds[number + 1]], self.prompts.item(number))
 
 
-def tokenize(config: DataConfig, problems: list[Problem], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
+def tokenize(config: DataConfig, problems: list[Question], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
     examples = list(map(Loader(config, 0).example, problems))
     index = np.empty(len(examples), INDEX)
     index["end"] = np.cumsum([len(example.tokens) for example in examples])

@@ -8,21 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from minigpt.arithmetic import Problem
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.config import DataConfig, Stage
+from minigpt.data.guard import Guard, open_guard
 from minigpt.data.ordered import OrderedLoader
 from minigpt.data.packing import Example
 from minigpt.data.sampling import distinct, training_problems
 from minigpt.errors import require
 
 
-def stage_problems(config: DataConfig, name: str, stage: Stage, seed: int) -> list[tuple[str, Problem]]:
+def stage_problems(config: DataConfig, name: str, stage: Stage, seed: int, guard: Guard) -> list[tuple[str, Question]]:
     """A stage's problems, each with its skill's name: in the exact shares of the mix, and shuffled."""
     rng, total = Random(f"stage {seed} {name}"), sum(stage.mix.values())
     ends = [round(stage.problems * share / total) for share in accumulate(stage.mix.values())]
-    found: list[tuple[str, Problem]] = []
+    found: list[tuple[str, Question]] = []
     for (skill, share), end in zip(stage.mix.items(), ends, strict=True):
-        source, count = training_problems(rng, [replace(config.skills[skill], share=1)]), end - len(found)
+        source = guard.screen(training_problems(rng, [replace(config.skills[skill], share=1)]))
+        count = end - len(found)
         require(count > 0 or not share, f"Stage {name} is too small to hold any of {skill}. Give it more problems.")
         taken = [problem for _, problem in found]
         problems = distinct(source.__next__, count, taken) if stage.distinct else list(islice(source, count))
@@ -39,9 +41,10 @@ def stage_problems(config: DataConfig, name: str, stage: Stage, seed: int) -> li
 class Curriculum:
     """Which problem stands at each place of the endless stream. Problems are numbered through all the stages."""
 
-    def __init__(self, config: DataConfig, seed: int) -> None:
-        self.config, self.seed = config, seed
-        staged = [pair for name, stage in config.stages.items() for pair in stage_problems(config, name, stage, seed)]
+    def __init__(self, config: DataConfig, seed: int, guard: Guard | None = None) -> None:
+        self.config, self.seed, guard = config, seed, guard or open_guard(config)
+        stages = (stage_problems(config, name, stage, seed, guard) for name, stage in config.stages.items())
+        staged = [pair for stage in stages for pair in stage]
         self.problems = [problem for _, problem in staged]
         self.starts = [0, *accumulate(stage.problems for stage in config.stages.values())]
         # The buffer has equal room for each skill, and fills with the first problems of it that come by.
@@ -80,6 +83,7 @@ class CurriculumLoader(OrderedLoader):
     def __init__(self, config: DataConfig, seed: int) -> None:
         super().__init__(config, seed)
         self.curriculum = Curriculum(config, seed)
+        self.firsts = [config.skip]
         self.examples = {problem: self.example(problem) for problem in dict.fromkeys(self.curriculum.problems)}
 
     def example_at(self, place: int) -> Example:

@@ -5,9 +5,12 @@
 
 import json
 from hashlib import sha256
+from pathlib import Path
 from random import Random
 
 from minigpt.arithmetic import Problem, parse
+from minigpt.arithmetic.tasks import Question
+from minigpt.data import choices
 from minigpt.errors import require
 from minigpt.folders import shipped_folder
 
@@ -27,6 +30,7 @@ KASLIWAL: list[tuple[str, int, Span, Span]] = [
     ("/", 300, (11, 99), (10, 499)),
 ]
 FROZEN = {"kasliwal": KASLIWAL}
+SUITES = (*FROZEN, choices.OURS)
 ORIGIN = (
     "Our own uniform draw, in the cells and counts of the benchmark of Kasliwal (arXiv 2610.09003). These are not the "
     "study's problems. No problem comes twice, no difference is negative, and every division is exact. Like the "
@@ -50,26 +54,31 @@ def draw_lines(name: str) -> str:
 
 
 def freeze(name: str) -> None:
-    folder, lines = shipped_folder("datasets") / name, draw_lines(name).encode()
-    manifest = {"name": name, "format": 1, "origin": ORIGIN, "problems": lines.count(b"\n"), "seed": name}
+    text, origin = (draw_lines(name), ORIGIN) if name in FROZEN else (choices.draw_choices(), choices.ORIGIN)
+    folder, lines = shipped_folder("datasets") / name, text.encode()
+    manifest = {"name": name, "format": 1, "origin": origin, "problems": lines.count(b"\n"), "seed": name}
     manifest |= {"sha256": sha256(lines).hexdigest(), "command": "python -m minigpt.data.frozen", "licence": "MIT"}
     folder.mkdir(exist_ok=True)
     (folder / "problems.jsonl").write_bytes(lines)
     (folder / "manifest.json").write_bytes(json.dumps(manifest, indent=2).encode() + b"\n")
 
 
-def frozen_suite(name: str) -> dict[str, list[Problem]]:
-    """The problems of each cell."""
+def frozen_file(name: str) -> Path:
     folder = shipped_folder("datasets") / name
     lines, manifest = (folder / "problems.jsonl").read_bytes(), json.loads((folder / "manifest.json").read_bytes())
     intact = sha256(lines).hexdigest() == manifest["sha256"]
     require(intact, f"{folder / 'problems.jsonl'} no longer matches its manifest. Restore it from the repository.")
-    cells: dict[str, list[Problem]] = {}
-    for row in map(json.loads, lines.splitlines()):
+    return folder / "problems.jsonl"
+
+
+def frozen_suite(name: str) -> dict[str, list[Question]]:
+    """The problems of each cell."""
+    cells: dict[str, list[Question]] = {}
+    for row in map(json.loads, frozen_file(name).read_bytes().splitlines()):
         cells.setdefault(row["cell"], []).append(parse(row["problem"]))
     return cells
 
 
 if __name__ == "__main__":
-    for suite in FROZEN:
+    for suite in SUITES:
         freeze(suite)

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from minigpt.arithmetic import Problem
 from minigpt.arithmetic.steps import Style
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.batch import NO_TARGET, PADDING, Batch
 from minigpt.tokenizers.base import Tokenizer
 
@@ -24,7 +24,7 @@ class Example(NamedTuple):
         return len(self.tokens) - 1
 
 
-def example_of(problem: Problem, style: Style, tokenizer: Tokenizer) -> Example:
+def example_of(problem: Question, style: Style, tokenizer: Tokenizer) -> Example:
     trace = style.trace(problem)
     prompt = tokenizer.encode(trace.prompt)
     return Example(np.array([*prompt, *tokenizer.encode(trace.text), tokenizer.end]), len(prompt))

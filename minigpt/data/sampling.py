@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from random import Random
 
 from minigpt.arithmetic import Problem
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.hard_cases import FAMILIES, Family
 from minigpt.data.held_out import Split, split_of
-from minigpt.data.skills import Skill
+from minigpt.data.skills import AnySkill, Skill
 from minigpt.errors import UserError
 
 PATIENCE = 3000  # this many useless draws in a row mean that a range has no more to give
@@ -42,15 +43,15 @@ def draw(rng: Random, skill: Skill, family: Family | None = None) -> Problem:
     return Problem(left, skill.operation, right)
 
 
-def draw_from_split(rng: Random, skill: Skill, split: Split, family: Family | None = None) -> Problem | None:
+def draw_from_split(rng: Random, skill: AnySkill, split: Split, family: Family | None = None) -> Question | None:
     for _ in range(PATIENCE):
-        problem = draw(rng, skill, family)
+        problem = draw(rng, skill, family) if isinstance(skill, Skill) else skill.draw(rng)
         if skill.covers(problem) and split_of(problem) == split:
             return problem
     return None
 
 
-def training_problems(rng: Random, skills: Iterable[Skill]) -> Iterator[Problem]:
+def training_problems(rng: Random, skills: Iterable[AnySkill]) -> Iterator[Question]:
     """An endless mix of the skills, none of it held out."""
     mix = list(skills)
     shares = [skill.share for skill in mix]
@@ -61,9 +62,9 @@ def training_problems(rng: Random, skills: Iterable[Skill]) -> Iterator[Problem]
         yield problem
 
 
-def distinct(source: Callable[[], Problem | None], count: int, taken: Iterable[Problem] = ()) -> list[Problem]:
+def distinct(source: Callable[[], Question | None], count: int, taken: Iterable[Question] = ()) -> list[Question]:
     """`count` different problems that are not yet taken, or as many as the source has."""
-    found: dict[Problem, None] = {}
+    found: dict[Question, None] = {}
     repeats, used = 0, set(taken)
     while len(found) < count and repeats < PATIENCE // 10 and (problem := source()):
         repeats = repeats + 1 if problem in used else 0

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 
 from minigpt.arithmetic.problems import MAX_DIGITS, OPERATIONS, Problem
+from minigpt.arithmetic.tasks import Question
+from minigpt.data.own_skills import OwnSkill
+from minigpt.data.topics import Topic
 from minigpt.errors import require
 
 
@@ -47,8 +50,10 @@ class Skill:
         """The top of the range."""
         return replace(self, full_length=1.0, short=0.0, hard=hard, uniform=False)
 
-    def covers(self, problem: Problem) -> bool:
+    def covers(self, problem: Question) -> bool:
         """Whether the problem is in range. Sums and products are trained in either order."""
+        if not isinstance(problem, Problem):
+            return False
         left, operation, right = problem
         return operation == self.operation and (
             self.fits(left, right) or (operation in "+*" and self.fits(right, left))
@@ -68,3 +73,6 @@ class Skill:
             if column == pair or (self.operation in "+*" and column[::-1] == pair):
                 return True
         return False
+
+
+AnySkill = Skill | Topic | OwnSkill  # a table in a recipe is read as the kind whose settings it has

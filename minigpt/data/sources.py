@@ -1,18 +1,28 @@
-"""A recipe's problems are fresh draws, a fixed corpus or a curriculum. This file chooses."""
+"""A recipe's problems are fresh draws, a fixed corpus, a curriculum or a user's file. This file chooses."""
 
 from collections.abc import Iterator
 from itertools import count, islice
 
-from minigpt.arithmetic import Problem
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.config import DataConfig
 from minigpt.data.corpus import CorpusLoader, corpus_problems
 from minigpt.data.curriculum import Curriculum, CurriculumLoader
+from minigpt.data.guard import Guard
 from minigpt.data.loader import Loader
+from minigpt.data.own_file import FileLoader
+from minigpt.data.sampling import training_problems
 from minigpt.data.text import TextLoader
+
+
+def light_loader(config: DataConfig, seed: int) -> Loader:
+    """Enough to know the tokens, the range and the longest traces. Only a user's file has to be read for that."""
+    return FileLoader(config, seed) if config.file else Loader(config, seed)
 
 
 def open_loader(config: DataConfig, seed: int, processes: int = 1) -> Loader:
     """It may take a while: it reads the text, and makes the corpus or the stages."""
+    if config.file:
+        return FileLoader(config, seed)
     text = TextLoader(Loader(config, seed)) if config.text and (config.text_steps or not config.skills) else None
     if config.stages:
         skills: Loader = CurriculumLoader(config, seed)
@@ -23,15 +33,19 @@ def open_loader(config: DataConfig, seed: int, processes: int = 1) -> Loader:
     return text or skills
 
 
-def recipe_problems(config: DataConfig, seed: int) -> Iterator[tuple[str | None, Problem]]:
-    """What a run trains on, each with its stage: a curriculum or corpus once through, or fresh draws without end."""
+def recipe_problems(config: DataConfig, seed: int, guard: Guard | None = None) -> Iterator[tuple[str | None, Question]]:
+    """What a run trains on, each with its stage: fresh draws without end, or anything else once through."""
     if config.stages:
-        curriculum = Curriculum(config, seed)
+        curriculum = Curriculum(config, seed, guard)
         yield from ((curriculum.stage_at(place), problem) for place, problem in enumerate(curriculum.problems))
     elif config.problems:
-        yield from ((None, problem) for problem in corpus_problems(config))
+        yield from ((None, problem) for problem in corpus_problems(config, guard))
+    elif config.file:
+        own = FileLoader(config, seed, guard)
+        yield from ((None, problem) for problem in own.trainable)
     else:
         loader = Loader(config, seed)
         for block in count():
             _, used = loader.fill_block(loader.rng(block))
-            yield from ((None, problem) for problem in islice(loader.problems(loader.rng(block)), used))
+            drawn = training_problems(loader.rng(block), config.trained_skills.values())
+            yield from ((None, problem) for problem in islice((guard or loader.guard).screen(drawn), used))

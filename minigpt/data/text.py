@@ -14,6 +14,7 @@ from minigpt.errors import UserError, require
 from minigpt.files import read_lines
 from minigpt.tokenizers.gpt2 import optional
 
+PYTHON_HELP = "python-help"
 WIKITEXT = "wikitext-103"
 REPOSITORY = "Salesforce/wikitext"
 SHARDS = [f"wikitext-103-raw-v1/train-0000{number}-of-00002.parquet" for number in range(2)]
@@ -29,6 +30,14 @@ def text_files(source: str) -> Iterator[Path]:
     files = sorted(file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES) if path.is_dir() else [path]
     require(bool(files), f"The folder {source} holds no {', '.join(SUFFIXES)} file. Name a file itself in data.text.")
     return iter(files)
+
+
+def text_lines(source: str) -> Iterator[str]:
+    if source == PYTHON_HELP:  # what help("if") and its like print: English that comes with every Python
+        from pydoc_data.topics import topics
+
+        return iter("".join(dict.fromkeys(topics.values())).splitlines(keepends=True))
+    return chain.from_iterable(map(rows, text_files(source)))
 
 
 def download(shard: str) -> Path:
@@ -72,7 +81,7 @@ class TextLoader(Loader):
         self._epoch: tuple[int, np.ndarray] = (-1, np.empty(0))
 
     def encoded(self) -> Iterator[np.ndarray]:
-        lines = islice(chain.from_iterable(map(rows, text_files(self.config.text))), self.config.text_rows or None)
+        lines = islice(text_lines(self.config.text), self.config.text_rows or None)
         characters = 0
         while chunk := list(islice(lines, 1000)):
             characters += sum(map(len, chunk))

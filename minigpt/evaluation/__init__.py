@@ -1,7 +1,8 @@
 """Scoring a model, and how far a score can be trusted."""
 
+from minigpt.evaluation.ranking import Ranking, rank
 from minigpt.evaluation.release import gate
 from minigpt.evaluation.scoring import Report, evaluate
 from minigpt.evaluation.statistics import Score, fisher, mcnemar
 
-__all__ = ["Report", "Score", "evaluate", "fisher", "gate", "mcnemar"]
+__all__ = ["Ranking", "Report", "Score", "evaluate", "fisher", "gate", "mcnemar", "rank"]

@@ -8,7 +8,9 @@ from typing import Any
 
 from minigpt.arithmetic import Problem
 from minigpt.arithmetic.problems import MAX_DIGITS
-from minigpt.data.skills import Skill
+from minigpt.arithmetic.tasks import Question
+from minigpt.data.own_skills import OwnSkill
+from minigpt.data.skills import AnySkill, Skill
 from minigpt.data.suites import scoring_cells
 from minigpt.errors import require
 from minigpt.evaluation.statistics import Score, mcnemar
@@ -70,9 +72,17 @@ def stepwise(solutions: list[Solution]) -> dict[str, Any]:
     return flawless.as_json() | {"first_mistakes": dict(kinds.most_common())}
 
 
-def ladder(skills: list[Skill]) -> dict[tuple[str, int], list[Problem]]:
-    """For each operation, problems whose left operand has 1, 2, ... digits, up to one more than was trained."""
-    rungs = {}
+def ladder(every: list[AnySkill]) -> dict[tuple[str, int], list[Question]]:
+    """For each operation, problems whose left operand has 1, 2, ... digits, up to one more than was trained.
+
+    A plug-in's problems go by their size instead. Expressions have no ladder.
+    """
+    rungs: dict[tuple[str, int], list[Question]] = {}
+    for own in (skill for skill in every if isinstance(skill, OwnSkill)):
+        for size in range(own.sizes[0], own.sizes[1] + 2):
+            rng, exact = Random(f"ladder {own.task} {size}"), replace(own, sizes=(size, size))
+            rungs[own.task, size] = list(dict.fromkeys(exact.draw(rng) for _ in range(BY_LENGTH)))
+    skills = [skill for skill in every if isinstance(skill, Skill)]
     for operation in dict.fromkeys(skill.operation for skill in skills):
         widest = max((skill for skill in skills if skill.operation == operation), key=lambda skill: skill.left[1])
         for digits in range(len(str(widest.left[0])), min(MAX_DIGITS, len(str(widest.left[1])) + 1) + 1):
@@ -94,7 +104,7 @@ def of_length(rng: Random, skill: Skill, digits: int) -> Problem:
     return Problem(left, skill.operation, right)
 
 
-def at_length(model: Model, problems: list[Problem]) -> dict[str, Any]:
+def at_length(model: Model, problems: list[Question]) -> dict[str, Any]:
     return score(model.solve_all(problems)) | {"in_range": sum(map(model.in_range, problems))}
 
 

@@ -1,12 +1,12 @@
 """Scoring: the model writes, and its final answer is right or wrong. Nothing helps it or gives it a second try."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from minigpt.arithmetic import Problem
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.problem_files import Line, read_problems
 from minigpt.data.suites import Cells, draw_suite
 from minigpt.errors import require
@@ -59,7 +59,7 @@ class Report:
 
 def evaluate(
     model: Model,
-    problems: Iterable[str | Problem] | None = None,
+    problems: Iterable[str | Question] | None = None,
     *,
     suite: str = "top",
     size: int = 2000,
@@ -89,10 +89,15 @@ def score_cells(model: Model, cells: Cells, temperature: float = 0.0, seed: int 
 
 
 def score_file(
-    model: Model, path: Path, report: Report, temperature: float = 0.0, seed: int = 0
+    model: Model,
+    path: Path,
+    report: Report,
+    temperature: float = 0.0,
+    seed: int = 0,
+    say: Callable[[str], None] | None = None,
 ) -> Iterator[tuple[Line, Solution | None]]:
     """Yield each line with its solution, in order, and count it in the report."""
-    lines = read_problems(path)
+    lines = read_problems(path, model.style.task, say)
     while chunk := list(islice(lines, CHUNK)):
         problems = [line.problem for line in chunk if line.problem]
         solutions = iter(model.solve_all(problems, temperature, seed + report.overall.n))  # new chance each chunk

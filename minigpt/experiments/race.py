@@ -14,10 +14,11 @@ from typing import Any
 
 from minigpt.arithmetic import Problem
 from minigpt.arithmetic.steps import digits
+from minigpt.arithmetic.tasks import Question
 from minigpt.data.hard_cases import long_glance
 from minigpt.data.loader import BLOCK, Loader
 from minigpt.data.sampling import distinct, draw_from_split
-from minigpt.data.skills import Skill
+from minigpt.data.skills import AnySkill
 from minigpt.data.suites import draw_suite
 from minigpt.evaluation import Report, Score
 from minigpt.evaluation.scoring import score_cells
@@ -56,13 +57,13 @@ def run_arm(style: str, seed: int = 0, tokens: int = TOKENS, problems: int = PRO
     return result | {cell: asdict(score) for cell, score in report.by_cell.items()}, report
 
 
-def long_carries(skill: Skill, count: int) -> list[Problem]:
+def long_carries(skill: AnySkill, count: int) -> list[Question]:
     """Held-out sums in which a carry must cross two columns or more that sum to nine."""
     rng = Random("long carries")
 
-    def draw() -> Problem | None:
+    def draw() -> Question | None:
         while problem := draw_from_split(rng, replace(skill, full_length=1), "test", long_glance):
-            if carried_furthest(problem) >= 2:
+            if isinstance(problem, Problem) and carried_furthest(problem) >= 2:
                 break
         return problem
 

@@ -59,7 +59,7 @@ def checksum(header: str, arrays: Weights) -> str:
 
 
 def shipped_models() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.safetensors"))
+    return sorted(path.stem for path in SHIPPED.iterdir() if path.is_dir() or path.suffix == ".safetensors")
 
 
 def find_checkpoint(model: str | Path) -> Path:
@@ -69,9 +69,18 @@ def find_checkpoint(model: str | Path) -> Path:
         if candidate.is_file():
             return candidate
     if str(model) in shipped_models():
-        return SHIPPED / f"{model}.safetensors"
+        return SHIPPED / model / LAST.name if (SHIPPED / model).is_dir() else SHIPPED / f"{model}.safetensors"
     cause = f"The folder {model} has no checkpoint {LAST}" if path.is_dir() else f"There is no checkpoint {model}"
     raise UserError(
         f"{cause}. Give the folder of a run, a .safetensors file from one, or a shipped model "
         f"({', '.join(shipped_models())}). `minigpt train quickstart --out RUN` makes a run."
     )
+
+
+def checkpoints_of(model: str | Path) -> list[Path]:
+    """A run's snapshots in order, ending with its last checkpoint. A single file has only itself."""
+    last = find_checkpoint(model)
+    if last.name != LAST.name or Path(model).is_file():
+        return [last]
+    step = Checkpoint.read(last).header["progress"]["step"]
+    return [*(path for path in sorted(last.parent.glob("step-*.safetensors")) if int(path.stem[5:]) < step), last]

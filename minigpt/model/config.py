@@ -14,8 +14,9 @@ class ModelConfig:
     mlp_width: int = 160
     context: int = 256  # the most tokens that the model reads at once
     vocabulary: int = 284  # rows of the token table; it may have more than the tokenizer uses
-    positions: Literal["rope", "learned"] = "rope"
+    positions: Literal["rope", "learned", "place"] = "rope"
     rope_base: float = 1000.0
+    places: int = 16  # when positions are place values, how many are told apart (see data/places.py)
     norm: Literal["rms", "layer"] = "rms"
     query_key_norm: bool = True
     mlp: Literal["swiglu", "gelu"] = "swiglu"
@@ -29,7 +30,7 @@ class ModelConfig:
     balance: float = 0.01  # the weight of the loss that keeps all experts in use
 
     def __post_init__(self) -> None:
-        for name in ("layers", "width", "heads", "mlp_width", "context", "vocabulary", "queries_per_key"):
+        for name in ("layers", "width", "heads", "mlp_width", "context", "vocabulary", "queries_per_key", "places"):
             require(getattr(self, name) > 0, f"{name} must be 1 or more")
         require(self.width % self.heads == 0, f"width ({self.width}) must be a multiple of heads ({self.heads})")
         require(self.heads % self.queries_per_key == 0, "heads must be a multiple of queries_per_key")

@@ -27,6 +27,7 @@ def generate(
     prompts: Sequence[list[int]],
     tokenizer: Tokenizer,
     choose: Choice = greedy,
+    longest: int | None = None,
 ) -> list[list[int]]:
     """What the model writes after each prompt, without the end token. Threads share out the prompts."""
     written: list[list[int]] = [[] for _ in prompts]
@@ -34,7 +35,7 @@ def generate(
 
     def work(first: int) -> None:
         share = range(first, len(prompts), threads)
-        for number, token in stream(transformer, backend, prompts, tokenizer, choose, share):
+        for number, token in stream(transformer, backend, prompts, tokenizer, choose, longest, share):
             written[number].append(token)
 
     in_parallel(work, range(threads))
@@ -47,12 +48,16 @@ def stream(
     prompts: Sequence[list[int]],
     tokenizer: Tokenizer,
     choose: Choice = greedy,
+    longest: int | None = None,
     share: range | None = None,
 ) -> Iterator[tuple[int, int]]:
     """Yield (prompt's number, token) as each is written, for all the prompts or a share of them.
 
-    Each sequence has a slot in the cache. When it ends, or fills the context, the next prompt takes the slot.
+    Each sequence has a slot in the cache. When it ends, fills the context or has written `longest` tokens, the next
+    prompt takes the slot.
     """
+    if not prompts:
+        return
     config, end, usable = transformer.config, tokenizer.end, len(tokenizer.tokens)  # the table may have spare rows
     slot_bytes = 8 * config.layers * config.context * config.key_heads * config.head_size
     share = share or range(len(prompts))
@@ -69,7 +74,8 @@ def stream(
         for (slot, (number, read, unread)), token in zip(list(active.items()), tokens, strict=True):
             if token != end:
                 yield number, token
-            if token != end and read + len(unread) < config.context:
+            room = min(config.context, len(prompts[number]) - 1 + (longest or config.context))
+            if token != end and read + len(unread) < room:
                 active[slot] = number, read + len(unread), [token]
             elif following := next(waiting, None):
                 active[slot] = following[0], 0, following[1]

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from minigpt.arithmetic import Mistake, Problem, first_mistake
+from minigpt.arithmetic import Mistake, first_mistake
 from minigpt.arithmetic.steps import Style
+from minigpt.arithmetic.tasks import Question
 
 
 @dataclass(frozen=True, repr=False)
 class Solution:
-    problem: Problem
+    problem: Question
     trace: str  # exactly what the model wrote
     style: Style
     in_range: bool  # whether the model was trained on problems of this kind and size

@@ -41,6 +41,8 @@ class Transformer:
             x = self.linear(x, "widen")
         if self.config.positions == "learned":
             x = self.ops.add(x, self.ops.embed(self.weights["positions"], batch.positions))
+        for rows in () if batch.places is None else batch.places.T:  # positions by place value
+            x = self.ops.add(x, self.ops.embed(self.weights["positions"], rows))
         return self.dropout(x, batch, site=0)
 
     def block(self, x: Tensor, batch: Batch, layer: int) -> Tensor:

@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 
+from minigpt.data.places import ROWS_A_PLACE
 from minigpt.model.config import ModelConfig
 
 Shapes = dict[str, tuple[int, ...]]
@@ -17,8 +18,11 @@ def shapes(config: ModelConfig) -> Shapes:
     found: Shapes = {"tokens": (config.vocabulary, table_width)}
     if config.table_width:
         found |= {"widen": (table_width, config.width), "narrow": (config.width, table_width)}
-    if config.positions == "learned":
-        found["positions"] = (config.context, config.width)
+    if config.positions != "rope":
+        found["positions"] = (
+            config.context if config.positions == "learned" else ROWS_A_PLACE * config.places,
+            config.width,
+        )
     for layer in range(config.layers):
         found |= {f"{layer}.{name}": shape for name, shape in block_shapes(config).items()}
     found |= norm_shapes(config, "final_norm")

@@ -4,24 +4,31 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from minigpt.arithmetic.plugins import PLUGINS
 from minigpt.errors import UserError, unknown
 from minigpt.tokenizers.base import Tokenizer
+from minigpt.tokenizers.byte_pairs import BytePairTokenizer
 from minigpt.tokenizers.characters import CharacterTokenizer
+from minigpt.tokenizers.digit_pairs import DigitPairTokenizer
 from minigpt.tokenizers.gpt2 import Gpt2Tokenizer
 from minigpt.tokenizers.learned import LearnedTokenizer, read_tokenizer
+from minigpt.tokenizers.listed import ListedTokenizer
 from minigpt.tokenizers.syllabic import SyllabicTokenizer
 
 NAMED: dict[str, Callable[[], Tokenizer]] = {
     "syllabic": SyllabicTokenizer,
     "characters": CharacterTokenizer,
+    "digit-pairs": DigitPairTokenizer,
     "gpt2": Gpt2Tokenizer.download,
 }
 
 
 def get_tokenizer(name: str | Path = "syllabic") -> Tokenizer:
-    """The tokenizer "syllabic", "characters" or "gpt2", or the one in a vocabulary file."""
+    """The tokenizer "syllabic", "characters", "digit-pairs" or "gpt2", a plug-in's, or a vocabulary file's."""
     if isinstance(name, str) and name in NAMED:
         return NAMED[name]()
+    if isinstance(name, str) and name in PLUGINS:
+        return ListedTokenizer(PLUGINS[name].vocabulary)
     if not Path(name).is_file():
         raise UserError(f"{unknown('tokenizer', str(name), NAMED)} Or give the path of a vocabulary file.")
     return read_tokenizer(Path(name))
@@ -34,6 +41,12 @@ def restore_tokenizer(description: dict[str, Any]) -> Tokenizer:
             return SyllabicTokenizer(description["tokens"])
         case "characters":
             return CharacterTokenizer(description["tokens"])
+        case "digit-pairs":
+            return DigitPairTokenizer(description["tokens"])
+        case "bpe":
+            return BytePairTokenizer(description["merges"])
+        case "listed":
+            return ListedTokenizer(description["tokens"])
         case "learned":
             return LearnedTokenizer(description["tokens"], description["merges"])
         case "gpt2":

@@ -10,16 +10,18 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from minigpt.backends.threads import thread_count
-from minigpt.data.loader import Loader
-from minigpt.data.skills import Skill
-from minigpt.data.sources import open_loader
+from minigpt.data.batch import Batch
+from minigpt.data.own_file import FileLoader
+from minigpt.data.places import with_places
+from minigpt.data.skills import AnySkill
+from minigpt.data.sources import light_loader, open_loader
 from minigpt.data.suites import scoring_cells
 from minigpt.errors import UserError, require
 from minigpt.evaluation.scoring import score_cells
 from minigpt.model import Model
 from minigpt.model.checkpoint import Checkpoint
 from minigpt.model.weights import initial_weights, shapes
-from minigpt.settings import build
+from minigpt.settings import convert
 from minigpt.training import engine, preflight
 from minigpt.training.events import Event, Listener
 from minigpt.training.folder import RunFolder
@@ -60,7 +62,7 @@ class Training:
         preflight.require_data(self.recipe)
         self.backend = engine.choose_backend(self.recipe, backend, device)
         preflight.require_memory(self.recipe, self.backend)
-        self.loader = Loader(data, self.recipe.seed)
+        self.loader = light_loader(data, self.recipe.seed)
         self.loader.check_lengths()
         needed, rows = len(self.loader.tokenizer.tokens), self.recipe.model.vocabulary
         require(needed <= rows, f"The tokenizer has {needed} tokens, and model.vocabulary is {rows}. Raise it.")
@@ -68,18 +70,23 @@ class Training:
         start = Checkpoint.read(self.folder.last) if resume and self.folder.last.exists() else self.first_checkpoint()
         same = start.header["tokenizer"] == self.loader.tokenizer.describe()
         require(same, f"The vocabulary {data.tokenizer} has changed since this run began. Put the old file back.")
-        earlier = {name: build(Skill, skill) for name, skill in start.header["skills"].items()}
-        skills = with_earlier(data.trained_skills, earlier)
+        earlier = convert(dict[str, AnySkill], start.header["skills"], "skills")
+        skills, excluded = with_earlier(self.loader.trained_range(), earlier), self.loader.guard.excluded
+        if earlier:  # what an earlier run may have met is not unseen
+            excluded &= frozenset(start.header.get("excluded", ()))
+        self.file_digest = self.loader.fingerprint() if isinstance(self.loader, FileLoader) else ""
+        same = start.header.get("file_digest", self.file_digest) == self.file_digest
+        require(same, f"The problems in {data.file} have changed since this run began. Put the old file back.")
         self.development = scoring_cells(skills, watch.problems, "development")
         self.progress = Progress(**start.header["progress"])
         done = self.progress.step
         require(done <= self.recipe.steps, f"{self.folder.path} has already taken {done} steps. Ask for no fewer.")
         preflight.require_disk(self.recipe, self.folder.path, done)
-        self.loader = open_loader(data, self.recipe.seed, processes=thread_count())
+        self.loader = self.loader if data.file else open_loader(data, self.recipe.seed, processes=thread_count())
         self.team = engine.join_team(self.backend)
         self.learner = engine.new_learner(self.recipe, start, self.backend, self.team)
         tokenizer, style = self.loader.tokenizer, self.loader.style
-        self._model = Model(self.recipe.model, {}, tokenizer, style, skills, self.backend.name, device)
+        self._model = Model(self.recipe.model, {}, tokenizer, style, skills, self.backend.name, device, excluded)
         self.resumed, self.stop_reason = resume, ""
         self.listeners: list[Listener] = [self.folder.log]
         self.unread_losses: list[SupportsFloat] = []  # reading one from a GPU would make the loop wait for it
@@ -88,7 +95,7 @@ class Training:
         source = ancestor(self.recipe, self.loader.tokenizer) if self.recipe.init_from else None
         weights = source.weights if source else initial_weights(self.recipe.model, self.recipe.seed)
         weights = {name: np.array(weights[name]) for name in shapes(self.recipe.model)}
-        header = {"skills": source.header()["skills"] if source else {}, "tokenizer": self.loader.tokenizer.describe()}
+        header = (source.header() if source else {"skills": {}}) | {"tokenizer": self.loader.tokenizer.describe()}
         return Checkpoint(header | {"progress": {}}, weights, initial_moments(self.recipe.optimiser, weights))
 
     def model(self) -> Model:
@@ -126,9 +133,13 @@ class Training:
     def follow(self) -> None:
         """With several GPUs, every process but the first only learns."""
         while self.goes_on():
-            batch = self.loader.batch(self.progress.step)
+            batch = self.next_batch()
             self.learner.step(batch, self.progress.step, self.recipe.steps)
             self.progress.count(batch)
+
+    def next_batch(self) -> Batch:
+        batch, model = self.loader.batch(self.progress.step), self.recipe.model
+        return with_places(batch, self.loader.tokenizer.tokens, model.places) if model.positions == "place" else batch
 
     def goes_on(self) -> bool:
         if reason := self.team.agree(self.stop_reason):
@@ -140,7 +151,7 @@ class Training:
         scored, kept = watch.scored_steps(steps), watch.kept_steps(steps)
         while self.goes_on():
             began = time.monotonic()
-            batch = self.loader.batch(progress.step)
+            batch = self.next_batch()
             self.unread_losses.append(self.learner.step(batch, progress.step, steps))
             progress.count(batch)
             if progress.step % watch.log_every == 0 or progress.step == steps:
@@ -171,6 +182,7 @@ class Training:
         weights, moments = self.learner.state()
         self.require_finite(all(np.isfinite(weight).all() for weight in weights.values()))
         header = self._model.header() | {"recipe": asdict(self.recipe), "progress": asdict(self.progress)}
+        header["file_digest"] = self.file_digest
         if snapshot:
             Checkpoint(header, weights, {}).save(self.folder.snapshot(self.progress.step))
         else:

@@ -16,7 +16,7 @@ BATCH_BYTES = 64  # for each position of a step: its token, target and so on, an
 
 def require_data(recipe: Recipe) -> None:
     require(
-        bool(recipe.data.skills or recipe.data.text),
+        bool(recipe.data.skills or recipe.data.text or recipe.data.file),
         f"The recipe {recipe.name} has a model and an optimiser, but no data: data.skills is empty. Copy it "
         f"(minigpt info {recipe.name} > mine.toml) and add skills like quickstart's, or train another recipe.",
     )

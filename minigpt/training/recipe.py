@@ -11,7 +11,7 @@ import numpy as np
 
 from minigpt.data.config import DataConfig
 from minigpt.errors import UserError, require, unknown
-from minigpt.files import read_lines
+from minigpt.files import read_toml
 from minigpt.model.config import ModelConfig
 from minigpt.settings import build
 from minigpt.training.engine import EngineConfig
@@ -63,6 +63,11 @@ class Recipe:
         require(self.seed >= 0, f"seed must not be negative, but is {self.seed}.")
         window, context = self.data.window, self.model.context
         require(window <= context, f"data.window ({window}) is more than model.context ({context}). Raise the context.")
+        if self.model.positions == "place":
+            data = self.data
+            fitting = data.style == "reversed" and data.packing != "streamed" and data.isolate and not data.text
+            remedy = "Set data.style to reversed, with whole, isolated examples and no text."
+            require(fitting, f"Positions by place value are defined for the reversed style. {remedy}")
 
 
 def shipped_recipes() -> list[str]:
@@ -78,10 +83,7 @@ def read_table(recipe: str | Path) -> dict[str, Any]:
     path = SHIPPED / f"{recipe}.toml" if str(recipe) in shipped_recipes() else Path(recipe)
     if not path.is_file():
         raise UserError(f"{unknown('recipe', str(recipe), shipped_recipes())} Or give the path of a TOML file.")
-    try:
-        return {"name": path.stem} | tomllib.loads("".join(f"{line}\n" for line in read_lines(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+    return {"name": path.stem} | read_toml(path)
 
 
 def overridden(table: dict[str, Any], settings: Settings) -> dict[str, Any]:
@@ -92,7 +94,7 @@ def overridden(table: dict[str, Any], settings: Settings) -> dict[str, Any]:
         for section in sections:
             inner = inner.setdefault(section, {})
             require(isinstance(inner, dict), f"There is no setting {key!r}: {section} is a value, not a table.")
-        inner[name] = value.item() if isinstance(value, np.generic) else value
+        inner[name] = value.item() if isinstance(value, np.generic) else deepcopy(value)
     return table
 
 

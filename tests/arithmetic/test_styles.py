@@ -75,7 +75,7 @@ def test_spans_tile_the_text(style, problems):
         worked, end = style.trace(problem), 0
         for step in worked.steps:
             assert worked.text[slice(*step.span)] == step.text == step.text.strip()
-            assert worked.text[end : step.span[0]] in ([", ", "\n"] if end else [""])
+            assert worked.text[end : step.span[0]] in ([", ", "\n"] if end else ["", " "])
             assert step.text and not set(step.text) & set(",\n")  # the verifier ends a step at either
             end = step.span[1]
         assert end == len(worked.text)
@@ -101,7 +101,7 @@ def test_the_answer_rests_on_every_result(style, problems):
             if number in needed:
                 needed.update(steps[number].reads)
         idle = {step.kind for number, step in enumerate(steps) if number not in needed}
-        if (style.name, problem.operation) != ("gasing", "/"):  # a table has entries to spare
+        if not (style.name.startswith("gasing") and problem.operation == "/"):  # a table has entries to spare
             assert idle <= {"glance", "compare"}, problem  # looks that settled nothing
 
 
@@ -115,7 +115,8 @@ def test_a_gloss_is_english_and_keeps_the_numbers(style, problems):
 def test_an_unfinished_or_overrun_trace_gives_no_answer(style):
     worked = style.trace(Problem(2345, "/", 15))
     unfinished = worked.text[: worked.steps[-1].span[0]]
-    for text in ["", unfinished, worked.text + "\n", worked.text + " x", worked.text.removesuffix("5")]:
+    overrun = [worked.text + "\n", worked.text + " x", worked.text.removesuffix("5")]
+    for text in ["", unfinished, *([] if style.longest else overrun)]:  # a style with a stopping rule reads up to there
         assert style.read_answer(text) is None
 
 

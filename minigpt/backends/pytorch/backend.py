@@ -49,7 +49,7 @@ class TorchBackend:
             tensor = torch.from_numpy(array.astype(np.int64))
             return (tensor.pin_memory() if self.on_gpu else tensor).to(self.device, non_blocking=True)
 
-        names = ("tokens", "targets", "positions", "examples", "noise")
+        names = ("tokens", "targets", "positions", "examples", "noise", "places")
         tensors: Any = {name: send(array) for name in names if (array := getattr(batch, name)) is not None}
         return replace(batch, **tensors)
 

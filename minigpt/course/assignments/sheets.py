@@ -9,6 +9,7 @@ from minigpt.course.assignments.keys import Key, Question
 from minigpt.course.assignments.notebooks import write_aside
 from minigpt.course.assignments.submissions import Submission
 from minigpt.errors import UserError
+from minigpt.files import as_cell
 
 Row = dict[str, str]
 WRITTEN = ["question", "student", "id", "answer", "mark", "max_points", "comment", "changed", "model_answer", "rubric"]
@@ -16,9 +17,7 @@ LONGEST = 30_000  # characters of an answer: about what a spreadsheet's cell hol
 
 
 def as_text(value: object) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe stands before it."""
-    text = f"{value:g}" if isinstance(value, float) else "" if value is None else str(value)
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return as_cell(f"{value:g}" if isinstance(value, float) else "" if value is None else str(value))
 
 
 def read_sheet(path: Path, needs: list[str]) -> list[Row]:

@@ -2,5 +2,6 @@
 
 from minigpt.course.live.asking import ask
 from minigpt.course.live.dashboard import Dashboard, train_live
+from minigpt.course.live.following import follow
 
-__all__ = ["Dashboard", "ask", "train_live"]
+__all__ = ["Dashboard", "ask", "follow", "train_live"]

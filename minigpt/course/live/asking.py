@@ -6,7 +6,7 @@ from html import escape
 
 import ipywidgets as widgets
 
-from minigpt.arithmetic import Problem, parse
+from minigpt.arithmetic.tasks import Question, Task
 from minigpt.course.live.kernel import acknowledge
 from minigpt.course.live.working import Working, note, styled
 from minigpt.errors import UserError, require
@@ -24,9 +24,9 @@ class Panel(widgets.VBox):
 class ProblemBox:
     """A text box and a button. A problem that can be read goes to `take`; any other gets a message."""
 
-    def __init__(self, problem: Problem, action: str, take: Callable[[Problem], None]) -> None:
-        self.take = take
-        self.text = widgets.Text(str(problem), placeholder="for example, 386 * 47", continuous_update=False)
+    def __init__(self, problem: Question, task: Task, action: str, take: Callable[[Question], None]) -> None:
+        self.task, self.take = task, take
+        self.text = widgets.Text(str(problem), placeholder=f"for example, {problem}", continuous_update=False)
         self.text.layout.width = "16em"
         self.button, self.complaint = widgets.Button(description=action, layout={"width": "9em"}), widgets.HTML()
         self.text.observe(self.typed, "value")
@@ -40,7 +40,7 @@ class ProblemBox:
 
     def submit(self, cause: object) -> None:
         try:
-            problem = parse(self.text.value)
+            problem = self.task.parse(self.text.value)
         except UserError as error:
             self.complaint.value = styled(note(escape(str(error)), "wrong"))
         else:
@@ -49,14 +49,14 @@ class ProblemBox:
 
 
 class Asking(Panel):
-    def __init__(self, model: Model, problem: Problem) -> None:
+    def __init__(self, model: Model, problem: Question) -> None:
         self.model = model
-        self.box = ProblemBox(problem, "Work it out", self.begin)
+        self.box = ProblemBox(problem, model.style.task, "Work it out", self.begin)
         self.page = widgets.HTML(Working(model, problem).finish().html())
         self.writer: asyncio.Task[None] | None = None
         super().__init__([self.box.row, self.box.complaint, self.page], layout={"max_width": "1060px"})
 
-    def begin(self, problem: Problem) -> None:
+    def begin(self, problem: Question) -> None:
         """Write on the kernel's own event loop, so that a new problem can cut in and no thread is needed."""
         if self.writer:
             self.writer.cancel()
@@ -72,4 +72,4 @@ class Asking(Panel):
 def ask(model: Model, problem: str = "386 * 47") -> widgets.Widget:
     """A box to type problems into. The model works each out token by token, with the English beside it."""
     require(isinstance(model, Model), 'Give ask a model, as in ask(run.model) or ask(minigpt.load("gasing-mini")).')
-    return Asking(model, parse(problem))
+    return Asking(model, model.style.task.parse(problem))

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from html import escape
 
 from minigpt.course.live.working import SIGNS
 from minigpt.course.look import OPERATION_COLOURS, OTHER_COLOURS
-from minigpt.data.skills import Skill
+from minigpt.data.skills import AnySkill
 from minigpt.evaluation import Score
 from minigpt.training.events import Record
 
@@ -17,7 +18,7 @@ SMALLEST_LOSS = 1e-6
 Points = Sequence[tuple[int, float]]  # a step, and a height from 0 to 1
 
 
-def scores_by_operation(history: Sequence[Record], skills: Mapping[str, Skill]) -> dict[str, dict[int, Score]]:
+def scores_by_operation(history: Sequence[Record], skills: Mapping[str, AnySkill]) -> dict[str, dict[int, Score]]:
     """For each operation, its score at each step that was scored. An operation's skills are counted together."""
     curves: dict[str, dict[int, Score]] = {skill.operation: {} for skill in skills.values()}
     for record in history:
@@ -46,13 +47,14 @@ def loss_chart(history: Sequence[Record], steps: int) -> str:
     return chart("Loss", f'{latest}<span class="quiet">its surprise at each next token</span>', ticks, steps, drawn)
 
 
-def accuracy_chart(history: Sequence[Record], steps: int, skills: Mapping[str, Skill]) -> str:
+def accuracy_chart(history: Sequence[Record], steps: int, skills: Mapping[str, AnySkill]) -> str:
     drawn, legend = "", []
     for operation, scores in scores_by_operation(history, skills).items():
-        colour, latest = OPERATION_COLOURS[operation], scores[max(scores)] if scores else None
+        colour, latest = OPERATION_COLOURS.get(operation, OTHER_COLOURS[0]), scores[max(scores)] if scores else None
         drawn += curve([(step, score.accuracy or 0) for step, score in scores.items()], steps, colour, dots=True)
         count = f"{latest.correct}/{latest.n}" if latest else ""
-        legend.append(f'<span style="color: {colour}">●</span>&nbsp;<b>{SIGNS[operation]}</b>&nbsp;{count}')
+        sign = escape(SIGNS.get(operation, operation))
+        legend.append(f'<span style="color: {colour}">●</span>&nbsp;<b>{sign}</b>&nbsp;{count}')
     if not any("scores" in record for record in history):
         drawn = label((LEFT + RIGHT) / 2, y(0.6), "not scored yet", "middle")
     ticks = {share / 100: f"{share}%" for share in range(0, 101, 25)}

@@ -6,12 +6,14 @@ import time
 from collections.abc import Generator
 from itertools import count
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import ipywidgets as widgets
 from IPython.display import display
 
-from minigpt.arithmetic import Problem, parse
+from minigpt.arithmetic.styles import get_style
+from minigpt.arithmetic.tasks import Question
 from minigpt.course.live import charts, status
 from minigpt.course.live.asking import Panel, ProblemBox
 from minigpt.course.live.kernel import cell_awaiting, on_idle_interrupt
@@ -33,8 +35,9 @@ latest: "Dashboard | None" = None  # a kernel trains one run at a time
 class Dashboard:
     """What `train_live` returns. `await dashboard` gives the Run once it has ended, and so does `dashboard.wait()`."""
 
-    def __init__(self, training: Training, recipe: str, problem: Problem, options: dict[str, Any]) -> None:
+    def __init__(self, training: Training, recipe: str, problem: Question, options: dict[str, Any]) -> None:
         self._training, self._recipe, self._problem, self._options = training, recipe, problem, options
+        self._skills = training.loader.trained_range()
         self._history: list[Record] = []
         self._outcome: Run | BaseException | None = None
         self._ended = threading.Event()
@@ -46,7 +49,7 @@ class Dashboard:
         self._page = widgets.HTML(layout={"min_height": "17em", "max_height": "26em", "overflow": "auto"})
         self._pause = widgets.Button(description="Pause", icon="pause", layout={"width": "8em"})
         self._stop = widgets.Button(description="Stop and save", icon="stop", layout={"width": "11em"})
-        self._box = ProblemBox(problem, "Follow it", self._follow)
+        self._box = ProblemBox(problem, training.loader.style.task, "Follow it", self._follow)
         self._pause.on_click(self._toggle_pause)
         self._stop.on_click(lambda button: self.stop())
         row = {"justify_content": "space-between", "flex_flow": "row wrap"}
@@ -92,7 +95,7 @@ class Dashboard:
         self._paused = not self._paused
         self._draw()
 
-    def _follow(self, problem: Problem) -> None:
+    def _follow(self, problem: Question) -> None:
         with self._lock:
             self._problem, self._asked = problem, True
             if isinstance(self._outcome, Run):
@@ -157,7 +160,7 @@ class Dashboard:
             state, remark = self._state()
             going = outcome is None and not training.stop_reason
             loss = charts.loss_chart(history, steps)
-            accuracy = charts.accuracy_chart(history, steps, training.recipe.data.trained_skills)
+            accuracy = charts.accuracy_chart(history, steps, self._skills)
             heading = status.progress(f"{training.recipe.name}: {state}", training.progress.step, steps, history, going)
             self._top.value = styled(f'{heading}{remark}<div class="row">{loss}{accuracy}</div>')
             self._pause.description, self._pause.icon = ("Go on", "play") if self._paused else ("Pause", "pause")
@@ -198,9 +201,11 @@ def train_live(
     still going is stopped and saved first.
     """
     global latest
-    changes, followed = with_budget(settings, seed, steps), None if problem is None else parse(problem)
-    if not resume:
-        load_recipe(recipe, changes)  # a misspelt setting should not cost the run that is going
+    changes = with_budget(settings, seed, steps)
+    if not resume:  # a misspelt setting or problem should not cost the run that is going
+        task = get_style(load_recipe(recipe, changes).data.style).task
+        if problem is not None:
+            task.parse(problem)
     if latest:
         latest._training.stop("replaced by a newer run")
         latest._ended.wait()
@@ -208,7 +213,8 @@ def train_live(
 
     options = {"backend": backend, "device": device, "background": None if background else False}
     given = {name: value for name, value in options.items() if value is not None}
-    dashboard = Dashboard(training, str(recipe), followed or a_held_out_problem(training), given)
+    followed = a_held_out_problem(training) if problem is None else training.loader.style.task.parse(problem)
+    dashboard = Dashboard(training, str(recipe), followed, given)
     display(dashboard._panel)
     if background:
         on_idle_interrupt(lambda: training.stop("interrupted"))
@@ -226,8 +232,7 @@ def unused(out: Path) -> Path:
     return next(path for path in paths if not RunFolder(path).recipe_file.exists())
 
 
-def a_held_out_problem(training: Training) -> Problem:
-    """A range of one-digit facts has none, and gets its largest problem instead."""
-    skill = next(iter(training.recipe.data.trained_skills.values()))
-    problems = (problem for cell in training.development.values() for problem in cell)
-    return next(problems, Problem(skill.left[1], skill.operation, skill.right[1]))
+def a_held_out_problem(training: Training) -> Question:
+    """A range too small to have one gets a problem that trains instead."""
+    held_out = [problem for cell in training.development.values() for problem in cell]
+    return held_out[0] if held_out else next(training.loader.problems(Random(0)))

@@ -3,7 +3,8 @@
 from html import escape
 from itertools import takewhile
 
-from minigpt.arithmetic import Mistake, Problem, first_mistake
+from minigpt.arithmetic import Mistake, first_mistake
+from minigpt.arithmetic.tasks import Question
 from minigpt.course.look import OPERATION_COLOURS, WRONG
 from minigpt.model import Model
 
@@ -40,7 +41,7 @@ def note(html: str, tone: str = "") -> str:
 class Working:
     """One problem, and as much of its trace as the model has written."""
 
-    def __init__(self, model: Model, problem: Problem) -> None:
+    def __init__(self, model: Model, problem: Question) -> None:
         self.model, self.problem, self.truth = model, problem, model.style.trace(problem)
         self.glosses = {step.text: step.gloss for step in self.truth.steps}
         self.text, self.tokens, self.finished = "", 0, False

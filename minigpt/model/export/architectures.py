@@ -30,6 +30,8 @@ def convert(config: ModelConfig, weights: Weights) -> Converted:
 
 
 def refuse_hybrid(config: ModelConfig) -> None:
+    if config.positions == "place":
+        raise UserError("transformers has no positions by place value. To export, train with model.positions = rope.")
     needs: dict[str, object] = {"norm": "layer", "mlp": "gelu", "query_key_norm": False, "experts": 0}
     given = f"positions = {config.positions}"
     if config.positions == "rope":

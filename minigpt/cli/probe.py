@@ -1,0 +1,28 @@
+"""The probe command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from minigpt.cli.common import BackendName, Device, Json, ModelName, PluginFile, note, print_json
+
+
+def probe(
+    model: ModelName,
+    out: Annotated[Path, typer.Option(help="A folder for report.html, its figures and probe.json.")],
+    plugin: PluginFile = None,
+    backend: BackendName = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Look inside a model: probes, the logit lens, attention masking, and what its run learned when."""
+    from minigpt import probing
+
+    report = probing.probe(model, out, backend=backend, device=device, say=note)
+    for remark in report["notes"]:
+        note(f"note: {remark}")
+    if as_json:
+        print_json(report)
+    else:
+        print(f"Open {out / 'report.html'} in a browser.")

@@ -1,0 +1,113 @@
+"""The eval command."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from minigpt.cli.common import BackendName, Device, Json, PluginFile, note, print_json, trained_range
+from minigpt.errors import require
+from minigpt.files import replacing
+
+if TYPE_CHECKING:
+    from minigpt.data.problem_files import Line
+    from minigpt.model import Solution
+
+SUITES = "top (the default), held-out, hard or kasliwal; or, as multiple choice, eight-topics or arithmark."
+
+
+def evaluate(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A run, a checkpoint, a shipped model, or hf:NAME from the hub.")
+    ],
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Problems: text, CSV, TSV or JSON.")] = None,
+    suite: Annotated[str | None, typer.Option(help=SUITES)] = None,
+    size: Annotated[int, typer.Option(help="How many problems a suite draws.")] = 2000,
+    temperature: Annotated[float, typer.Option(help="Above 0, draw each token instead of taking the likeliest.")] = 0.0,
+    seed: Annotated[int, typer.Option(help="For those draws.")] = 0,
+    predictions: Annotated[Path | None, typer.Option(help="Write each solution here, as JSON Lines.")] = None,
+    like: Annotated[str, typer.Option(help="For hf:NAME: draw the suite that this model would get.")] = "gasing-mini",
+    shots: Annotated[int, typer.Option(help="For hf:NAME: the solved examples before each problem.")] = 8,
+    plugin: PluginFile = None,
+    backend: BackendName = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Score a model on a file of problems, or on held-out problems in its own range."""
+    from minigpt import evaluation
+    from minigpt.data import choices
+    from minigpt.evaluation.scoring import score_file
+
+    require(not (file and suite) or suite == choices.ARITHMARK, "Give a file or --suite, not both.")
+    if predictions:
+        require(predictions.parent.is_dir(), f"There is no folder {predictions.parent} for the predictions. Make it.")
+        same = file and predictions.resolve() == file.resolve()
+        require(not same, "--predictions would overwrite the problems. Give it another name.")
+    loaded = open_model(model, like, shots, backend, device)
+    if suite in (choices.ARITHMARK, choices.OURS):
+        return multiple_choice(loaded, suite, file, predictions, as_json)
+    if file:
+        report = evaluation.Report()
+        write_predictions(file_predictions(score_file(loaded, file, report, temperature, seed, note)), predictions)
+    else:
+        report = evaluation.evaluate(loaded, suite=suite or "top", size=size, temperature=temperature, seed=seed)
+        write_predictions((solution.as_json() for solution in report.solutions), predictions)
+    if report.outside_range:
+        note(f"note: {report.outside_range:,} of the problems are outside the trained range: {trained_range(loaded)}.")
+    if as_json:
+        print_json(report.as_json())
+    else:
+        print(report, *([f"skipped  {report.skipped:,}"] if report.skipped else []), sep="\n")
+
+
+def open_model(name: str, like: str, shots: int, backend: str | None, device: str | None) -> Any:
+    from minigpt.evaluation.generalist import Generalist
+    from minigpt.model import load
+
+    if not name.startswith("hf:"):
+        return load(name, backend=backend, device=device)
+    require(backend in (None, "torch"), "A model from the hub runs on torch. Leave out --backend.")
+    return Generalist(name.removeprefix("hf:"), load(like).skills, shots, device)
+
+
+def multiple_choice(model: Any, suite: str, file: Path | None, predictions: Path | None, as_json: bool) -> None:
+    from minigpt.data import choices
+    from minigpt.data.guard import benchmark_file
+    from minigpt.evaluation import evaluate
+    from minigpt.evaluation.ranking import problem_in, rank
+
+    path = file or benchmark_file(suite)
+    rows = choices.read_choices(path)
+    if suite == choices.ARITHMARK and not choices.is_arithmark(path):
+        suite = path.name
+        note(f"note: {suite} has ArithMark's format, but not its checksum. This is no ArithMark score.")
+    if model.style.name not in ("equation", "few-shot"):
+        note(f'note: this model was taught the style {model.style.name}, and never to go on from "59 + 45 =".')
+    ranking = rank(model, rows)
+    written = evaluate(model, [problem for row in rows if (problem := problem_in(row, model.style))])
+    write_predictions(ranking.predictions, predictions)
+    if as_json:
+        print_json(ranking.as_json() | {"suite": suite, "method": "ranking", "written": written.as_json()})
+    else:
+        print(f"{suite}, choosing the likeliest of the endings:\n{ranking}")
+        print(f"\nWriting the answer itself: {written.overall}\nOf those that are unseen:  {written.unseen}")
+
+
+def file_predictions(scored: Iterator[tuple["Line", "Solution | None"]]) -> Iterator[dict[str, Any]]:
+    for line, solution in scored:
+        if line.remark:
+            note(f"line {line.number}{'' if solution else ' skipped'}: {line.remark}")
+        skipped = {"problem": line.text, "trace": None, "answer": None, "expected": None, "correct": False}
+        yield solution.as_json() if solution else skipped | {"reason": line.remark}
+
+
+def write_predictions(predictions: Iterable[dict[str, Any]], path: Path | None) -> None:
+    """Go through all the predictions, and keep them if there is a place for them."""
+    if path is None:
+        for _ in predictions:
+            pass
+        return
+    with replacing(path) as aside, aside.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(prediction) + "\n" for prediction in predictions)

@@ -1,0 +1,50 @@
+"""The contamination guard: a benchmark's problems are read before any data is made, and none of them may train."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from minigpt.arithmetic.expressions import EXPRESSIONS
+from minigpt.arithmetic.plugins import PLUGINS
+from minigpt.arithmetic.styles import get_style
+from minigpt.arithmetic.tasks import Question
+from minigpt.data.choices import ARITHMARK, download_arithmark
+from minigpt.data.config import DataConfig
+from minigpt.data.frozen import SUITES, frozen_file
+from minigpt.data.problem_files import read_problems
+from minigpt.data.sampling import PATIENCE
+from minigpt.errors import require
+
+
+@dataclass
+class Guard:
+    """It compares canonical forms, so spacing, wording, spare parentheses and commuted operands hide nothing."""
+
+    excluded: frozenset[str] = frozenset()
+    unreadable: int = 0  # rows of the benchmarks that are no problem of ours, and so cannot be generated either
+    collisions: int = 0  # candidates that it has turned away
+
+    def screen(self, candidates: Iterable[Question]) -> Iterator[Question]:
+        in_a_row = 0
+        for candidate in candidates:
+            if self.excluded and candidate.canonical in self.excluded:
+                self.collisions, in_a_row = self.collisions + 1, in_a_row + 1
+                require(in_a_row < PATIENCE, "data.exclude leaves no problem to train on. Widen the skills' ranges.")
+            else:
+                in_a_row = 0
+                yield candidate
+
+
+def benchmark_file(name: str) -> Path:
+    return download_arithmark() if name == ARITHMARK else frozen_file(name) if name in SUITES else Path(name)
+
+
+def open_guard(config: DataConfig) -> Guard:
+    task = get_style(config.style).task if config.style in PLUGINS else EXPRESSIONS
+    excluded, unreadable = set(), 0
+    for name in config.exclude:
+        problems = [line.problem and line.problem.canonical for line in read_problems(benchmark_file(name), task)]
+        require(any(problems), f"data.exclude names {name}, which holds no problem. Check it with `minigpt eval`.")
+        excluded |= {problem for problem in problems if isinstance(problem, str)}
+        unreadable += problems.count(None)
+    return Guard(frozenset(excluded), unreadable)

@@ -1,0 +1,105 @@
+"""An experiment's result: as JSON, as a table, and as it is stored with the package."""
+
+import csv
+import json
+import platform
+import re
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from minigpt.backends.threads import permitted_cores
+from minigpt.errors import require
+from minigpt.experiments.design import Experiment, load_experiment, shipped_experiments
+from minigpt.experiments.measures import Result
+from minigpt.files import as_cell, replacing
+from minigpt.version import __version__
+
+if TYPE_CHECKING:
+    from minigpt.experiments.trial import Trial
+
+FORMAT = 1
+STORED = Path(__file__).parents[1] / "assets" / "results"
+COLUMNS = ("seed", "status", "steps", "tokens", "targets", "parameters", "correct", "n", "accuracy")
+
+
+def summarise(experiment: Experiment, command: str, starts: list["Trial"], trials: list["Trial"]) -> Result:
+    shared, arms = (
+        [arm_row(name, [trial.stored() or {} for trial in own if trial.arm.name == name]) for name in names]
+        for names, own in ((experiment.starts, starts), (experiment.arms, trials))
+    )
+    seconds = sum(run["processor_seconds"] for row in shared + arms for run in row["runs"])
+    machine = hardware("numba" if trials[0].on_one_thread else "torch", trials[0].device)
+    about = {"format": FORMAT, "name": experiment.name, "question": experiment.design.question}
+    about |= {"scale": experiment.scale, "command": command, "hardware": machine, "minigpt": __version__}
+    return about | {"processor_seconds": round(seconds), "starts": shared, "arms": arms}
+
+
+def arm_row(name: str, runs: list[Result]) -> Result:
+    """The mean and the range are over the runs that finished. Those that diverged are listed beside them."""
+    scores = [run["accuracy"] for run in runs if run.get("accuracy") is not None]
+    return {
+        "name": name,
+        "seeds": [run["seed"] for run in runs],
+        "diverged": [run["seed"] for run in runs if run["status"] == "diverged"],
+        "accuracy": fmean(scores) if scores else None,
+        "lowest": min(scores, default=None),
+        "highest": max(scores, default=None),
+        "runs": runs,
+    }
+
+
+def hardware(backend: str, device: str | None) -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text(encoding="utf-8")) if info.exists() else None
+    parts = [named[1] if named else platform.processor(), f"{permitted_cores()} cores", platform.system()]
+    if backend == "torch":
+        from minigpt.training.doctor.machine import gpus
+
+        parts += ["torch", *(gpu["name"] for gpu in gpus()[:1] if device != "cpu")]
+    return ", ".join(filter(None, parts))
+
+
+def stored(name: str, scale: str = "laptop") -> Result:
+    """The shipped result of a shipped experiment, with its command and hardware."""
+    load_experiment(name, scale)
+    file = STORED / f"{name}{'-full' * (scale == 'full')}.json"
+    found = name in shipped_experiments() and file.is_file()
+    require(found, f"No result of {name} at {scale} scale is stored. Leave out --stored to run it.")
+    return json.loads(file.read_text(encoding="utf-8"))
+
+
+def table(result: Result) -> str:
+    """In Markdown: a row for each arm, and a column for each seed."""
+    seeds = result["arms"][0]["seeds"]
+    rows = [["arm", *(f"seed {seed}" for seed in seeds), "mean", "steps", "tokens"]]
+    for arm in result["arms"]:
+        first = next((run for run in arm["runs"] if run["status"] == "finished"), None)
+        mean = "" if arm["accuracy"] is None else f"{arm['accuracy']:.1%}"
+        spent = [f"{first[key]:,}" if first else "" for key in ("steps", "tokens")]
+        rows.append([arm["name"].replace("|", "\\|"), *map(seed_cell, arm["runs"]), mean, *spent])
+    return markdown(rows)
+
+
+def markdown(rows: list[list[str]]) -> str:
+    """The first row is the header."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def seed_cell(run: Result) -> str:
+    return "diverged" if run["status"] == "diverged" else f"{run['correct']}/{run['n']}"
+
+
+def write_results(result: Result, folder: Path) -> None:
+    from minigpt.experiments.figures import save_figures
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in {"results.json": json.dumps(result), "table.md": table(result)}.items():
+        with replacing(folder / name) as aside:
+            aside.write_text(text + "\n", encoding="utf-8")
+    with replacing(folder / "table.csv") as aside, aside.open("w", encoding="utf-8", newline="") as file:
+        runs = [[as_cell(arm["name"]), *map(run.get, COLUMNS)] for arm in result["arms"] for run in arm["runs"]]
+        csv.writer(file).writerows([["arm", *COLUMNS], *runs])
+    save_figures(result, folder)

@@ -1,0 +1,115 @@
+"""Run every arm on every seed, as many at once as there are cores."""
+
+import shlex
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from minigpt.arithmetic.plugins import PLUGINS, load_plugin
+from minigpt.backends.threads import thread_count
+from minigpt.errors import UserError
+from minigpt.evaluation import Score
+from minigpt.experiments.design import Experiment, load_experiment
+from minigpt.experiments.measures import Result
+from minigpt.experiments.results import summarise, write_results
+from minigpt.experiments.trial import Trial
+
+Say = Callable[[str], None]
+
+
+def run_experiment(
+    experiment: str | Path,
+    out: str | Path | None = None,
+    *,
+    arms: Iterable[str] | None = None,
+    seeds: Iterable[int] | None = None,
+    scale: str = "laptop",
+    backend: str | None = None,
+    device: str | None = None,
+    say: Say = print,
+) -> Result:
+    """Run a shipped experiment or a TOML file into the folder `out`. What is finished there is not run again."""
+    whole = load_experiment(experiment, scale)
+    chosen = whole.narrowed(arms, seeds)
+    folder = Path(out or default_folder(experiment, scale))
+    rounds = [  # first the shared runs, then the arms
+        [Trial(chosen, arm, seed, folder, shared, backend, device) for seed in chosen.design.seeds for arm in arms_]
+        for shared, arms_ in ((True, chosen.starts.values()), (False, chosen.arms.values()))
+    ]
+    waiting = [[trial for trial in trials if trial.stored() is None] for trials in rounds]
+    seconds = projection([trial for trials in waiting for trial in trials])
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", blocking=False):
+            run_all(waiting, seconds, sum(map(len, rounds)), say)
+            result = summarise(chosen, command(experiment, whole, chosen), *rounds)
+            write_results(result, folder)
+    except Timeout:
+        raise UserError(f"{folder} is being run right now. Wait for that, or choose another --out.") from None
+    return result
+
+
+def default_folder(experiment: str | Path, scale: str) -> Path:
+    return Path("runs") / (Path(experiment).stem + "-full" * (scale == "full"))
+
+
+def projection(trials: list[Trial]) -> dict[Path, float]:
+    """The seconds that each trial should take, by its folder. One seed of each arm is timed."""
+    by_arm: dict[Path, float] = {}
+    for trial in trials:
+        if trial.folder.parent not in by_arm:
+            try:
+                by_arm[trial.folder.parent] = trial.projected_seconds()
+            except UserError as error:
+                raise UserError(f"In {trial.arm.name!r}: {error}") from None
+    return {trial.folder: by_arm[trial.folder.parent] for trial in trials}
+
+
+def run_all(rounds: list[list[Trial]], seconds: dict[Path, float], total: int, say: Say) -> None:
+    trials = [trial for trials in rounds for trial in trials]
+    if not trials:
+        return
+    jobs = min(len(trials), thread_count()) if all(trial.on_one_thread for trial in trials) else 1
+    done = total - len(trials)
+    whole, began = sum(seconds.values()), time.monotonic()
+    projected = minutes(whole / jobs)
+    say(f"{len(trials)} of {total} runs to do, {jobs} at a time: {projected}.")
+    for waiting in rounds:
+        for trial, result in in_processes(sorted(waiting, key=lambda trial: -seconds[trial.folder]), jobs):
+            done, _ = done + 1, seconds.pop(trial.folder)
+            outcome = result.get("reason") or (Score(result["correct"], result["n"]) if result["n"] else "finished")
+            rest, spent = sum(seconds.values()), time.monotonic() - began
+            left = f" ({minutes(rest * spent / (whole - rest))} to go)" if seconds else ""
+            say(f"[{done}/{total}] {trial}: {outcome}{left}")
+
+
+def in_processes(trials: list[Trial], jobs: int) -> Iterator[tuple[Trial, Result]]:
+    from joblib import Parallel, delayed
+
+    files = [plugin.file for plugin in PLUGINS.values() if plugin.file]
+    jobs = jobs if len(files) == len(PLUGINS) else 1  # one that is no file exists in this process alone
+    workers = Parallel(jobs, return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs")
+    return workers(delayed(attempt)(trial, files) for trial in trials)
+
+
+def attempt(trial: Trial, plugins: list[Path]) -> tuple[Trial, Result]:
+    for file in plugins:
+        load_plugin(file)
+    return trial, trial.run()
+
+
+def minutes(seconds: float) -> str:
+    if seconds > 7200:
+        return f"about {seconds / 3600:,.1f} hours"
+    return f"about {seconds / 60:.0f} minutes" if seconds > 90 else f"about {seconds:.0f} seconds"
+
+
+def command(name: str | Path, whole: Experiment, chosen: Experiment) -> str:
+    words = ["minigpt", "experiment", str(name), *["--scale", chosen.scale] * (chosen.scale != "laptop")]
+    if list(chosen.arms) != list(whole.arms):
+        words += ["--arms", ",".join(chosen.arms)]
+    if chosen.design.seeds != whole.design.seeds:
+        words += ["--seeds", ",".join(map(str, chosen.design.seeds))]
+    return shlex.join(words)

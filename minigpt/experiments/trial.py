@@ -1,0 +1,157 @@
+"""One arm on one seed: a run in a folder of its own, and what was measured of it."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from minigpt.errors import require
+from minigpt.experiments.design import Arm, Experiment
+from minigpt.experiments.measures import MEASURES, Result, accuracy
+from minigpt.files import replacing
+from minigpt.training import Run
+from minigpt.training.events import Event
+from minigpt.training.folder import RunFolder
+from minigpt.training.loop import Diverged, Training
+from minigpt.training.recipe import Recipe, Settings, load_recipe
+
+TIMED_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Trial:
+    experiment: Experiment
+    arm: Arm
+    seed: int
+    out: Path  # the experiment's folder
+    shared: bool = False  # whether it is a run that arms start from
+    backend: str | None = None
+    device: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.arm.name}, seed {self.seed}"
+
+    @property
+    def folder(self) -> Path:
+        return self.out / ("starts" if self.shared else "arms") / self.arm.folder_name / f"seed-{self.seed}"
+
+    @property
+    def start(self) -> "Trial | None":
+        return replace(self, arm=self.experiment.starts[self.arm.start], shared=True) if self.arm.start else None
+
+    @cached_property
+    def settings(self) -> Settings:
+        settings = self.arm.settings | {"seed": self.seed}
+        if self.arm.budget:
+            settings["steps"] = self.arm.budget.steps(self.experiment.recipe(self.arm).data, self.seed)
+        return settings | ({"init_from": str(self.start.folder)} if self.start else {})
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return load_recipe(self.experiment.design.recipe, self.settings)
+
+    @property
+    def scoring(self) -> Result:
+        """How it is measured. If only this changes, the run is measured again and not trained again."""
+        design = self.experiment.design
+        measures = [] if self.shared else list(design.measures)
+        return {"problems": design.problems, "score": list(self.arm.score), "measures": measures}
+
+    def stored(self) -> Result | None:
+        """Its result, if it is finished. A run by other settings is never taken for this one."""
+        if (recipe_file := RunFolder(self.folder).recipe_file).exists():
+            moved = {"init_from": ""} if self.start else {}  # the experiment's folder may have another name by now
+            same = asdict(load_recipe(recipe_file)) | moved == asdict(self.recipe) | moved
+            require(same, f"{self.folder} holds a run by other settings. Delete it, or choose another --out.")
+        file = self.folder / "result.json"
+        result = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
+        return result if result and result.pop("scoring") == self.scoring else None
+
+    def projected_seconds(self) -> float:
+        """From a few timed steps. They also meet whatever else would refuse this run."""
+        settings = {**self.settings, "watch.scorings": 0} | ({"init_from": ""} if self.start else {})
+        times: list[float] = []
+
+        def listen(event: Event) -> None:
+            if event.kind == "stepped":
+                times.append(time.monotonic())
+            if len(times) == TIMED_STEPS:
+                training.stop()
+
+        with TemporaryDirectory() as folder, self.threads():
+            began = time.monotonic()
+            training = Training(self.experiment.design.recipe, folder, settings, False, self.backend, self.device)
+            setting_up = time.monotonic() - began
+            try:
+                training.run([listen])
+            except Diverged:
+                return setting_up
+        gaps = sorted(later - earlier for earlier, later in pairwise(times)) or [0.0]
+        # Writing a trace takes about as long as learning from one.
+        batch, watch = training.next_batch(), self.recipe.watch
+        problems = (self.scoring["problems"] + watch.scorings * watch.problems) * len(training.development)
+        scoring_steps = problems / max(batch.windows, int(np.sum(batch.targets == training.loader.tokenizer.end)))
+        return setting_up + gaps[len(gaps) // 2] * (self.recipe.steps + scoring_steps)
+
+    @property
+    def on_one_thread(self) -> bool:
+        return (self.backend or self.recipe.engine.backend) != "torch" and self.device in (None, "cpu")
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        """Cores share out runs, not examples. So a seed gives the same result however many cores there are."""
+        from threadpoolctl import threadpool_limits
+
+        if not self.on_one_thread:
+            yield
+            return
+        before = os.environ.get("MINIGPT_THREADS", "")
+        os.environ["MINIGPT_THREADS"] = "1"
+        try:
+            with threadpool_limits(1):
+                yield
+        finally:
+            os.environ["MINIGPT_THREADS"] = before
+
+    def run(self) -> Result:
+        """Train, or go on training, then measure."""
+        began = time.process_time()
+        with self.threads():
+            measured = self.train_and_measure()
+        result = {"seed": self.seed} | measured | {"processor_seconds": round(time.process_time() - began, 1)}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with replacing(self.folder / "result.json") as aside:
+            aside.write_text(json.dumps(result | {"scoring": self.scoring}), encoding="utf-8")
+        return result
+
+    def train_and_measure(self) -> Result:
+        if self.start and (self.start.stored() or {}).get("status") != "finished":
+            return {"status": "diverged", "reason": f"Its shared run, {self.start}, diverged."}
+        resume = RunFolder(self.folder).recipe_file.exists()
+        settings = {} if resume else self.settings
+        training = Training(self.experiment.design.recipe, self.folder, settings, resume, self.backend, self.device)
+        try:
+            run = training.run()
+        except Diverged:
+            return {"status": "diverged", "reason": f"The loss was not finite by step {training.progress.step}."}
+        if run.status != "finished":
+            raise KeyboardInterrupt
+        return self.measure(run, training)
+
+    def measure(self, run: Run, training: Training) -> Result:
+        model, scoring = training.model(), self.scoring
+        result = {"status": "finished", "steps": run.steps, "tokens": run.tokens, "targets": training.progress.targets}
+        result |= {"parameters": model.parameters, "loss": round(run.loss or math.nan, 4), "density": run.density}
+        result |= accuracy(model, scoring["problems"], tuple(scoring["score"]))
+        kept = ("step", "tokens", "scores")
+        result["curve"] = [{key: record[key] for key in kept} for record in run.history if "scores" in record]
+        return result | {name: MEASURES[name](run) for name in scoring["measures"]}

@@ -1,0 +1,114 @@
+"""The instruments' figures. Each draws into the axes or figure that it is given."""
+
+from collections.abc import Callable
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from minigpt.palette import GREY, INK, OTHER_COLOURS, WRONG, plain
+from minigpt.probing.dependence import CONDITIONS, OUTCOMES
+
+Row = dict[str, Any]
+POSITION = "tokens from the result (it is written at 0)"
+
+
+def layer_names(count: int) -> list[str]:
+    return ["embedding", *(f"block {layer}" for layer in range(count - 1))]
+
+
+def draw_grid(axes: Axes, row: Row) -> None:
+    """A probe's or the lens's accuracy, by layer and position."""
+    grid = np.array(row["model"])
+    axes.imshow(grid, cmap="cividis", vmin=0, vmax=1, aspect="auto", origin="lower")
+    for (layer, column), share in np.ndenumerate(grid):
+        ink = "black" if share > 0.5 else "white"
+        axes.text(column, layer, f"{100 * share:.0f}", ha="center", va="center", size=7, color=ink)
+    axes.set_xticks(range(grid.shape[1]), row["offsets"])
+    axes.set_yticks(range(len(grid)), layer_names(len(grid)))
+    axes.set(xlabel=POSITION, title=f"{plain(row['target'])}: % right (a guess gets {100 * row['commonest']:.0f})")
+
+
+def draw_controls(axes: Axes, row: Row) -> None:
+    """The best layer at each position, beside the best of each control."""
+    lines = {
+        "the model": (np.max(row["model"], axis=0), OTHER_COLOURS[0], "o-"),
+        "an untrained model": (np.max(row["untrained"], axis=0), OTHER_COLOURS[1], "s--"),
+        "the tokens alone": (row["tokens"], OTHER_COLOURS[2], "^--"),
+        "shuffled labels": (np.max(row["shuffled"], axis=0), GREY, "x:"),
+    }
+    for name, (shares, colour, style) in lines.items():
+        axes.plot(row["offsets"], shares, style, color=colour, label=name, markersize=4)
+    axes.set(xlabel=POSITION, ylabel="probe right (best layer)", ylim=(-0.03, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
+
+
+def draw_probes(figure: Figure, rows: list[Row]) -> None:
+    figure.set_size_inches(10.5, len(rows) * (1.5 + 0.22 * len(rows[0]["model"])))
+    for row, (left, right) in zip(rows, figure.subplots(len(rows), 2, squeeze=False), strict=True):
+        draw_grid(left, row)
+        draw_controls(right, row)
+
+
+def draw_lenses(figure: Figure, rows: list[Row]) -> None:
+    lines = -(-len(rows) // 2)
+    figure.set_size_inches(10.5, lines * (1.3 + 0.22 * len(rows[0]["model"])))
+    for number, row in enumerate(rows, start=1):
+        draw_grid(figure.add_subplot(lines, 2, number), row)
+
+
+def draw_masking(axes: Axes, rows: list[Row]) -> None:
+    colours = [GREY, WRONG, "white", OTHER_COLOURS[0], "white"]
+    for number, condition in enumerate(CONDITIONS):
+        edge = colours[number - ("control" in condition)]
+        shares, at = [row[condition] / row["n"] for row in rows], np.arange(len(rows)) + 0.17 * (number - 2)
+        axes.bar(at, shares, 0.15, color=colours[number], edgecolor=edge, label=condition)
+    axes.set_xticks(range(len(rows)), [f"{plain(row['target'])}\n({row['n']} steps)" for row in rows])
+    axes.set(ylabel="steps with every digit right", ylim=(0, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def draw_corruption(axes: Axes, rows: list[Row]) -> None:
+    left, names = np.zeros(len(rows)), [plain(row["target"]) for row in rows]
+    for name, colour in zip(OUTCOMES, [WRONG, OTHER_COLOURS[2], GREY, OTHER_COLOURS[0]], strict=True):
+        counts = [row[name] for row in rows]
+        axes.barh(names, counts, left=left, color=colour, label=name)
+        left = left + counts
+    axes.invert_yaxis()
+    axes.set(xlabel="traces that the model went on with", ylabel="the falsified step")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def share_of(group: str, key: str) -> Callable[[Row], float | None]:
+    """Of fewer than ten cases, a share would say little."""
+    return lambda row: row[group][key] / row[group]["n"] if group in row and row[group]["n"] >= 10 else None
+
+
+MEASURES: dict[str, tuple[Callable[[Row], float | None], str, str]] = {
+    "trace well formed": (lambda row: row["form"], OTHER_COLOURS[1], "s-"),
+    "steps right": (lambda row: row["steps"], OTHER_COLOURS[0], "o-"),
+    "answers right": (lambda row: row["answers"], INK, "D-"),
+    "step right with its sources hidden": (share_of("cuts", "cut"), WRONG, "v--"),
+    "true answer despite a false step": (share_of("corruption", "true answer"), OTHER_COLOURS[3], "x--"),
+    "result read out early": (lambda row: row.get("readout", {}).get("early"), OTHER_COLOURS[2], "^--"),
+}
+
+
+def draw_phases(axes: Axes, seeds: list[list[Row]], names: list[str] | None = None) -> None:
+    """Each measure over the checkpoints: a faint line for each seed, and a strong one for their mean."""
+    steps = [row["step"] for row in seeds[0]][1:]  # step 0 has no place on a log scale
+    for name in names or MEASURES:
+        measure, colour, style = MEASURES[name]
+        values = np.array([[measure(row) for row in rows[1:]] for rows in seeds], float)
+        if np.isfinite(values).any():
+            means = [fmean(column[np.isfinite(column)].tolist() or [np.nan]) for column in values.T]
+            axes.plot(steps, values.T, color=colour, alpha=0.25, linewidth=0.8)
+            axes.plot(steps, means, style, color=colour, label=name, markersize=4)
+    axes.set(xscale="log", xlabel="training step", ylabel="share of held-out cases", ylim=(-0.03, 1.03))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
