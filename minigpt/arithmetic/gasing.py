@@ -88,14 +88,9 @@ def add(page: Page, left: int, right: int) -> None:
 
 def subtract(page: Page, left: int, right: int) -> None:
     """Subtract each column, and glance right to see whether it must go down by one."""
-    source = line_up(page, "line up", left, "-", right, [])
-    length = page.steps[source].result
-    page.new_line()
-    comparison = compare(page, digits(left, length), digits(right, length), [source])
-    sign = -1 if left < right else 1
-    if sign < 0:
-        left, right = right, left
-        source = line_up(page, "swap", left, "-", right, [source, comparison])
+    source, comparison = larger_first(page, left, right)
+    length, sign = page.steps[source].result, -1 if left < right else 1
+    left, right = max(left, right), min(left, right)
     columns = list(zip(digits(left, length), digits(right, length), strict=True))
     written = []
     for place in reversed(range(length)):
@@ -116,6 +111,17 @@ def subtract(page: Page, left: int, right: int) -> None:
         written.append(page.write("digit", place, (value,), value, f"tulis {value}", f"write {value}", reads))
     difference, reads = collect(page, written, [comparison])
     conclude(page, sign * difference, reads)
+
+
+def larger_first(page: Page, left: int, right: int) -> tuple[int, int]:
+    """Line up a difference, and swap it if it is negative. Returns the steps with the numbers and the comparison."""
+    source = line_up(page, "line up", left, "-", right, [])
+    length = page.steps[source].result
+    page.new_line()
+    comparison = compare(page, digits(left, length), digits(right, length), [source])
+    if left < right:
+        source = line_up(page, "swap", right, "-", left, [source, comparison])
+    return source, comparison
 
 
 def compare(page: Page, left: list[int], right: list[int], reads: list[int]) -> int:

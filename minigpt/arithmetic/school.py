@@ -3,7 +3,7 @@
 The prompt, the names of the places and the last line are GASING's, so that a race between the two tests the procedure.
 """
 
-from minigpt.arithmetic.gasing import Gasing, compare, conclude, gather, line_up
+from minigpt.arithmetic.gasing import Gasing, conclude, gather, larger_first, line_up
 from minigpt.arithmetic.places import heading
 from minigpt.arithmetic.problems import Problem
 from minigpt.arithmetic.steps import Page, Trace, digits
@@ -53,14 +53,9 @@ def write_and_carry(page: Page, place: int, step: int, last: bool) -> tuple[int,
 
 def subtract(page: Page, left: int, right: int) -> None:
     """Where a column cannot be subtracted it borrows ten, and the next column pays one back."""
-    source = line_up(page, "line up", left, "-", right, [])
-    length = page.steps[source].result
-    page.new_line()
-    comparison = compare(page, digits(left, length), digits(right, length), [source])
-    sign = -1 if left < right else 1
-    if sign < 0:
-        left, right = right, left
-        source = line_up(page, "swap", left, "-", right, [source, comparison])
+    source, comparison = larger_first(page, left, right)
+    length, sign = page.steps[source].result, -1 if left < right else 1
+    left, right = max(left, right), min(left, right)
     written: list[int] = []
     debt: list[int] = []
     for place, (a, b) in enumerate(zip(digits(left, length), digits(right, length), strict=True)):

@@ -37,6 +37,14 @@ def trained_range(model: Any) -> str:
     return "; ".join(map(str, model.skills.values()))
 
 
+def note_if_it_never_stops(name: str, model: Any) -> None:
+    from minigpt.model.checkpoint import Checkpoint, find_checkpoint
+
+    if model.style.name == "equation" and Checkpoint.read(find_checkpoint(name)).header["recipe"]["data"]["mask_end"]:
+        cause = "its end token carried no loss (data.mask_end), so it writes on past its answer"
+        note(f"note: this model never learned to stop: {cause}. It was made to choose, as in --suite eight-topics.")
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 

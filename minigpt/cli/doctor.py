@@ -52,7 +52,7 @@ def describe_machine(report: dict[str, Any]) -> str:
     ]
     for row in report["recipes"]:
         figures = f"{row['recipe']:<16}{row['parameters']:>12,}{size(row['memory']):>14}{size(row['disk']):>9}"
-        lines.append(figures + ("" if row["has_data"] else "  has no data yet"))
+        lines.append(figures + ("" if row["has_data"] else "  has no data"))
     return "\n".join(lines) + "\n"
 
 

@@ -14,6 +14,7 @@ from minigpt.cli.common import (
     PluginFile,
     ProblemText,
     note,
+    note_if_it_never_stops,
     print_json,
     trained_range,
 )
@@ -36,6 +37,7 @@ def solve(
         print_json(solution.as_json())
     else:
         print(f"{loaded.style.prompt(solution.problem)}{solution.trace}\n\n{solution.verdict()}")
+    note_if_it_never_stops(model, loaded)
     if not solution.in_range:
         note(f"note: this problem is outside the model's trained range: {trained_range(loaded)}.")
 

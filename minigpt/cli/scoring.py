@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from minigpt.cli.common import BackendName, Device, Json, PluginFile, note, print_json, trained_range
+from minigpt.cli.common import (
+    BackendName,
+    Device,
+    Json,
+    PluginFile,
+    note,
+    note_if_it_never_stops,
+    print_json,
+    trained_range,
+)
 from minigpt.errors import require
 from minigpt.files import replacing
 
@@ -46,6 +55,7 @@ def evaluate(
         same = file and predictions.resolve() == file.resolve()
         require(not same, "--predictions would overwrite the problems. Give it another name.")
     loaded = open_model(model, like, shots, backend, device)
+    note_if_it_never_stops(model, loaded)
     if suite in (choices.ARITHMARK, choices.OURS):
         return multiple_choice(loaded, suite, file, predictions, as_json)
     if file:

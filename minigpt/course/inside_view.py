@@ -25,10 +25,10 @@ class InsideView(widgets.VBox):
     """A problem's true trace. Each token is shaded by how surprised the model is by it, as the lens reads a layer."""
 
     def __init__(self, run: str | Path = "phases", problem: str = "4859 + 3148") -> None:
-        self.open = cache(lambda path: Model.from_checkpoint(Checkpoint.read(path)))
+        self.model_at = cache(lambda path: Model.from_checkpoint(Checkpoint.read(path)))
         steps = [(f"step {Checkpoint.read(path).header['progress']['step']:,}", path) for path in checkpoints_of(run)]
         self.checkpoint = widgets.SelectionSlider(options=steps, index=len(steps) - 1, description="checkpoint")
-        layers = layer_names(self.open(steps[-1][1]).config.layers + 1)
+        layers = layer_names(self.model_at(steps[-1][1]).config.layers + 1)
         self.layer = widgets.SelectionSlider(options=layers, index=len(layers) - 1, description="layer")
         self.problem = widgets.Text(problem, description="problem", continuous_update=False)
         self.cut = widgets.Dropdown(options=[NO_CUT], description="cut off")
@@ -45,7 +45,7 @@ class InsideView(widgets.VBox):
         return "InsideView (run the notebook to play with it)"
 
     def read_problem(self) -> None:
-        self.passage, self.cut.options, model = None, [NO_CUT], self.open(self.checkpoint.value)
+        self.passage, self.cut.options, model = None, [NO_CUT], self.model_at(self.checkpoint.value)
         try:
             passage = passage_of(model, self.problem.value)
             model.logits(passage.text)  # it refuses a trace that outgrows the context
@@ -60,7 +60,7 @@ class InsideView(widgets.VBox):
     def draw(self) -> None:
         if not (passage := self.passage):
             return
-        model, step = self.open(self.checkpoint.value), self.cut.value
+        model, step = self.model_at(self.checkpoint.value), self.cut.value
         self.layer.disabled, hidden = step >= 0, []  # a cut is read at the output
         if step >= 0:
             own = passage.rows(step)

@@ -41,7 +41,7 @@ def read_rows(path: Path, answer_of: AnswerOf) -> Iterator[Row]:
     """A file's name says little: a .txt may hold tabs, and a .json may hold lines. So its first lines decide."""
     size = path.stat().st_size if path.is_file() else 0
     require(size <= MOST_BYTES, f"{path} has {size:,} bytes, and the limit is {MOST_BYTES:,}. Split it into parts.")
-    lines = read_lines(path, any_ending=True)
+    lines = ("" if line.startswith("```") else line for line in read_lines(path, any_ending=True))  # Markdown's fences
     sample = list(islice(lines, SAMPLE))
     require("\0" not in "".join(sample), f'{path} is not UTF-8 text. Save it again, choosing "UTF-8".')
     everything = chain(sample, lines)

@@ -11,25 +11,20 @@ import numpy as np
 
 from minigpt.backends.threads import thread_count
 from minigpt.data.batch import Batch
-from minigpt.data.own_file import FileLoader
 from minigpt.data.places import with_places
-from minigpt.data.skills import AnySkill
 from minigpt.data.sources import light_loader, open_loader
 from minigpt.data.suites import scoring_cells
 from minigpt.errors import UserError, require
 from minigpt.evaluation.scoring import score_cells
 from minigpt.model import Model
 from minigpt.model.checkpoint import Checkpoint
-from minigpt.model.weights import initial_weights, shapes
-from minigpt.settings import convert
 from minigpt.training import engine, preflight
 from minigpt.training.events import Event, Listener
 from minigpt.training.folder import RunFolder
-from minigpt.training.inheritance import ancestor, with_earlier
 from minigpt.training.interruptions import on_interruption
-from minigpt.training.optimiser import initial_moments
 from minigpt.training.progress import Progress, Run
 from minigpt.training.recipe import Settings, load_recipe
+from minigpt.training.starting import met_and_unmet, starting_point
 
 RECENT = 20  # the loss that is reported is the mean of this many steps, since one batch's is noisy
 
@@ -64,24 +59,12 @@ class Training:
         preflight.require_memory(self.recipe, self.backend)
         self.loader = light_loader(data, self.recipe.seed)
         self.loader.check_lengths()
-        needed, rows = len(self.loader.tokenizer.tokens), self.recipe.model.vocabulary
-        require(needed <= rows, f"The tokenizer has {needed} tokens, and model.vocabulary is {rows}. Raise it.")
 
-        start = Checkpoint.read(self.folder.last) if resume and self.folder.last.exists() else self.first_checkpoint()
-        same = start.header["tokenizer"] == self.loader.tokenizer.describe()
-        require(same, f"The vocabulary {data.tokenizer} has changed since this run began. Put the old file back.")
-        earlier = convert(dict[str, AnySkill], start.header["skills"], "skills")
-        skills, excluded = with_earlier(self.loader.trained_range(), earlier), self.loader.guard.excluded
-        if earlier:  # what an earlier run may have met is not unseen
-            excluded &= frozenset(start.header.get("excluded", ()))
-        self.file_digest = self.loader.fingerprint() if isinstance(self.loader, FileLoader) else ""
-        same = start.header.get("file_digest", self.file_digest) == self.file_digest
-        require(same, f"The problems in {data.file} have changed since this run began. Put the old file back.")
+        start = starting_point(self.recipe, self.folder, self.loader, resume)
+        skills, excluded = met_and_unmet(start, self.loader)
         self.development = scoring_cells(skills, watch.problems, "development")
-        self.progress = Progress(**start.header["progress"])
-        done = self.progress.step
-        require(done <= self.recipe.steps, f"{self.folder.path} has already taken {done} steps. Ask for no fewer.")
-        preflight.require_disk(self.recipe, self.folder.path, done)
+        self.progress, self.file_digest = Progress(**start.header["progress"]), start.header["file_digest"]
+        preflight.require_disk(self.recipe, self.folder.path, self.progress.step)
         self.loader = self.loader if data.file else open_loader(data, self.recipe.seed, processes=thread_count())
         self.team = engine.join_team(self.backend)
         self.learner = engine.new_learner(self.recipe, start, self.backend, self.team)
@@ -90,13 +73,6 @@ class Training:
         self.resumed, self.stop_reason = resume, ""
         self.listeners: list[Listener] = [self.folder.log]
         self.unread_losses: list[SupportsFloat] = []  # reading one from a GPU would make the loop wait for it
-
-    def first_checkpoint(self) -> Checkpoint:
-        source = ancestor(self.recipe, self.loader.tokenizer) if self.recipe.init_from else None
-        weights = source.weights if source else initial_weights(self.recipe.model, self.recipe.seed)
-        weights = {name: np.array(weights[name]) for name in shapes(self.recipe.model)}
-        header = (source.header() if source else {"skills": {}}) | {"tokenizer": self.loader.tokenizer.describe()}
-        return Checkpoint(header | {"progress": {}}, weights, initial_moments(self.recipe.optimiser, weights))
 
     def model(self) -> Model:
         """The model as it is now. It shares the run's weights, so use it between steps, from a listener."""

@@ -47,6 +47,7 @@ SAME = {
     "a record a line.json": "[\n" + ",\n".join(map(json.dumps, RECORDS)) + "\n]",
     "wrapped.json": json.dumps({"title": "Sums", "problems": RECORDS}),
     "columns.json": json.dumps({"problem": dict(enumerate(CLEAN)), "answer": dict(enumerate(ANSWERS))}),
+    "fenced.json": f"```json\n{json.dumps(RECORDS)}\n```\n",
     "texts.json": json.dumps(CLEAN),
     "gpt3.jsonl": lines('{{"context": "\\n\\nQ: What is {p}?\\n\\nA:", "completion": " {a}"}}'),
 }

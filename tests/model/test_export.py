@@ -66,7 +66,7 @@ def test_every_architecture_gives_our_logits(stock_class, settings, tmp_path, tr
     assert (theirs.generation_config.suppress_tokens or []) == list(range(284, model.config.vocabulary))
 
 
-@pytest.mark.parametrize("name", shipped_models())
+@pytest.mark.parametrize("name", [name for name in shipped_models() if name != "long-addition"])
 def test_every_shipped_model_writes_our_traces(name, tmp_path, transformers):
     model, problems = minigpt.load(name), [Problem(48, "+", 315), Problem(7, "*", 8)]
     export(model, tmp_path)
@@ -132,3 +132,8 @@ def test_the_command_needs_no_torch(tmp_path):
     line = [sys.executable, "-c", script, "export", "gasing-mini", tmp_path / "out", "--json"]
     assert json.loads(subprocess.check_output(line, encoding="utf-8"))["class"] == "Qwen3ForCausalLM"
     assert len(list((tmp_path / "out").iterdir())) == 5
+
+
+def test_positions_by_place_value_are_refused(tmp_path):
+    with pytest.raises(minigpt.UserError, match="no positions by place value"):
+        export(minigpt.load("long-addition"), tmp_path)

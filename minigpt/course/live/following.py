@@ -72,7 +72,7 @@ class Following(Panel):
 
 def follow(run: str | Path, problem: str | None = None) -> widgets.Widget:
     """The dashboard of the run in this folder, kept up to date until it finishes. It may be opened before the run."""
-    view = Following(Path(run), problem)
+    view = Following(Path(run).expanduser(), problem)
     view.refresh()
     view.watcher = asyncio.get_running_loop().create_task(view.watch())
     return view

@@ -1,5 +1,6 @@
 """A model's working as HTML: what it wrote, the English beside it, and its first wrong step."""
 
+import re
 from html import escape
 from itertools import takewhile
 
@@ -66,8 +67,8 @@ class Working:
         return None if so_far_so_good else first_mistake(self.truth, self.text)
 
     def html(self, when: str = "") -> str:
-        left, operation, right = self.problem
-        title = f'<b>{left} {SIGNS[operation]} {right}</b> <span class="quiet">{when}</span>'
+        asked = re.sub(r"(?<= )[-*/](?= )", lambda sign: SIGNS[sign[0]], str(self.problem))
+        title = f'<b>{escape(asked)}</b> <span class="quiet">{when}</span>'
         heading = f'<div class="row"><span>{title}</span><span class="quiet">{self.familiarity()}</span></div>'
         prompt = line(escape(self.truth.prompt.strip()), "(the prompt: the model writes all that follows)")
         return styled(heading + self.range_note() + self.verdict() + prompt + self.lines())
@@ -99,7 +100,7 @@ class Working:
             why = f"it ran out of room, since its context holds {context} tokens" if full else "it stopped without one"
             said = f"<b>✗ No answer:</b> {why}."
         else:
-            said = f"<b>✗ Wrong:</b> it answers {escape(answer)}, and the answer is {expected}."
+            said = f"<b>✗ Wrong:</b> it answers {escape(answer)}, and the answer is {escape(expected)}."
         if mistake:
             said += f" Step {mistake.number + 1} of {len(self.truth.steps)} is the first wrong one:"
             said += f" it should be <code>{escape(mistake.step.text)}</code>."

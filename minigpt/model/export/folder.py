@@ -40,7 +40,8 @@ def configs(model: Model, settings: dict[str, Any]) -> dict[str, dict[str, Any]]
     return {
         "config.json": settings | special | {"dtype": "float32"},
         "generation_config.json": special
-        | {"do_sample": False, "max_length": config.context, "suppress_tokens": spare or None},
+        | {"do_sample": False, "max_length": config.context, "suppress_tokens": spare or None}
+        | ({"max_new_tokens": model.style.longest, "max_length": None} if model.style.longest else {}),
         "tokenizer_config.json": {
             "tokenizer_class": "PreTrainedTokenizerFast",  # or the model's class would bring its own rules
             "eos_token": tokenizer.tokens[tokenizer.end],

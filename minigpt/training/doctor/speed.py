@@ -87,7 +87,7 @@ def new_learner(recipe: Recipe, backend: TorchBackend) -> TorchLearner:
 @contextmanager
 def batches_of(recipe: Recipe) -> Iterator[tuple[Callable[[int], Batch], str]]:
     """The recipe's own batches, unless it has no data or its tokenizer would have to be downloaded."""
-    data = recipe.data
+    data = replace(recipe.data, exclude=())  # a guard may download, and changes no speed
     if not data.skills or data.tokenizer == "gpt2":
         yield lambda step: random_batch(recipe, step), "random tokens"
     elif data.problems:

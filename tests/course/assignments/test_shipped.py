@@ -18,6 +18,7 @@ ASSIGNMENTS = {"fixture": (FIXTURES / "solved.ipynb", FIXTURES / "blank.ipynb", 
     path.stem: (path, ROOT / "exercises" / path.name, Path(__file__).with_name("wrong") / f"{path.stem}.py")
     for path in SOLVED
 }
+TRAINING = ("08", "13")  # their checks train models
 each_assignment = pytest.mark.parametrize(("solved", "handout", "wrong"), ASSIGNMENTS.values(), ids=list(ASSIGNMENTS))
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 
@@ -40,7 +41,13 @@ def test_the_blank_is_current_and_leaks_nothing(solved, handout, wrong):
     assert '"output_type"' not in handout.read_text(encoding="utf-8")
 
 
-@each_assignment
+@pytest.mark.parametrize(
+    ("solved", "handout", "wrong"),
+    [
+        pytest.param(*paths, id=name, marks=[pytest.mark.slow] * (name[:2] in TRAINING))
+        for name, paths in ASSIGNMENTS.items()
+    ],
+)
 def test_the_solution_passes_and_wrong_answers_fail(solved, handout, wrong):
     assert wrong.exists(), f"Write {wrong}, with two wrong answers to each check: see docs/teaching.md."
     faults = faults_of_checks(read_notebook(solved), read_key(handout), wrong.read_text(encoding="utf-8"))

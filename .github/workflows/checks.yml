@@ -1,0 +1,36 @@
+name: checks
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  # What a student does, on each system: nothing but Python, and the README's commands.
+  student:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.11", "3.13"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python start.py solve gasing-mini "478 + 256"
+      - run: python start.py test
+
+  # Lint, types, torch, the browser, and every lesson and solution under nbval.
+  everything:
+    runs-on: ubuntu-latest
+    container: python:3.12-bookworm
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@v4
+      - run: .ci/run

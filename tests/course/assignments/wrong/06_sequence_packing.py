@@ -1,0 +1,61 @@
+# ruff: noqa: F811, F821, RUF100
+# %% shares: counts the last token
+def shares(windows, window, solved=shares):
+    return solved([[(p + 1, w) for p, w in own] for own in windows], window)
+
+
+# %% shares: divides the targets by the tokens
+def shares(windows, window, solved=shares):
+    held, taught = solved(windows, window)
+    return held, taught / held
+
+
+# %% packer: is first fit as they come
+def pack(lengths, window):
+    windows = []
+    for number, length in enumerate(lengths):
+        own = next((own for own in windows if sum(lengths[n] for n in own) + length <= window), None)
+        windows.append([number]) if own is None else own.append(number)
+    return windows
+
+
+# %% packer: lets a window overflow
+def pack(lengths, window, solved=pack):
+    return solved(lengths, window + 2)
+
+
+# %% packer: returns lengths
+def pack(lengths, window, solved=pack):
+    return [[lengths[number] for number in own] for own in solved(lengths, window)]
+
+
+# %% planted bug: reaches one token too far
+def mask_from_positions(positions):
+    back = np.arange(len(positions))[:, None] - np.arange(len(positions))
+    return (back >= 0) & (back <= positions[:, None] + 1)
+
+
+# %% planted bug: sees the future
+def mask_from_positions(positions, solved=mask_from_positions):
+    return solved(positions) | solved(positions).T
+
+
+# %% leak test: tries one short pair
+def is_isolated(run, rng):
+    return np.allclose(run([[1, 2], [3, 4]])[1], run([[3, 4]])[0], atol=1e-5)
+
+
+# %% leak test: allows no rounding
+def is_isolated(run, rng):
+    examples = [[1] * 40] * 6
+    return all((own == run(examples[:1])[0]).all() for own in run(examples))
+
+
+# %% luck: looks one way
+def by_luck(first, second, solved=by_luck):
+    return solved(first, second) / 2
+
+
+# %% luck: leaves the real dealing out
+def by_luck(first, second, solved=by_luck):
+    return solved(first, second) - 2 / len(list(combinations([*first, *second], len(first))))

@@ -1,0 +1,50 @@
+# ruff: noqa: F811, F821, RUF100
+# %% ancestors: goes two deep
+def ancestors(reads, step):
+    return sorted({*reads[step], *(far for near in reads[step] for far in reads[near])})
+
+
+# %% ancestors: includes the step
+def ancestors(reads, step, solved=ancestors):
+    return [*solved(reads, step), step]
+
+
+# %% round the cut: knows only direct looks
+def can_reach(hidden, layers, solved=can_reach):
+    return solved(hidden, min(1, layers))
+
+
+# %% round the cut: takes one hop too many
+def can_reach(hidden, layers, solved=can_reach):
+    return solved(hidden, layers + 1)
+
+
+# %% planted bug: may draw a token twice
+def control_for(hidden, rng):
+    control = np.zeros_like(hidden)
+    for row in np.flatnonzero(hidden.any(1)):
+        control[row, rng.choice(np.flatnonzero(~hidden[row, :row]), hidden[row].sum())] = True
+    return control
+
+
+# %% planted bug: hides the first tokens
+def control_for(hidden, rng):
+    control = np.zeros_like(hidden)
+    for row, cut in enumerate(hidden):
+        control[row, np.flatnonzero(~cut[:row])[: cut.sum()]] = True
+    return control
+
+
+# %% masking experiment: has a control that hides nothing
+def effect(passages, kind, rng, solved=effect):
+    return solved(passages, kind, rng)[0], 1.0
+
+
+# %% masking experiment: swaps the two
+def effect(passages, kind, rng, solved=effect):
+    return solved(passages, kind, rng)[::-1]
+
+
+# %% masking experiment: ignores the kind
+def effect(passages, kind, rng, solved=effect):
+    return solved(passages, "digit", rng)
