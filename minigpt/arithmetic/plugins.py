@@ -56,7 +56,10 @@ class Plugin:
         return self.source.trace(problem)
 
     def read_answer(self, text: str) -> str | None:
-        return self.source.read_answer(text)
+        try:
+            return self.source.read_answer(text)
+        except (ValueError, LookupError, TypeError, AttributeError):  # an untrained model writes anything at all
+            return None
 
 
 PLUGINS: dict[str, Plugin] = {}

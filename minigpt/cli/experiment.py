@@ -35,7 +35,7 @@ def experiment(
         require(not (names or numbers), "--stored shows the whole result. Leave out --arms and --seeds.")
         result = experiments.stored(name, scale)
         if out:
-            require(not (out / "results.json").exists(), f"{out} already holds a result. Choose another folder.")
+            require(not any(out.glob("*")), f"{out} holds other files. Choose a new or empty folder.")
             write_results(result, out)
     else:
         chosen = [int(part) for part in numbers or []]

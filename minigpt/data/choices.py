@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from random import Random
 
-from minigpt.arithmetic.problems import OPERATIONS
+from minigpt.arithmetic.problems import OPERATIONS, SIGNS
 from minigpt.arithmetic.tasks import Question
 from minigpt.data.sampling import distinct
 from minigpt.data.topics import Topic
@@ -48,7 +48,7 @@ class Choice:
     @property
     def operators(self) -> list[str]:
         """The signs that stand between two terms, which a negative number's does not."""
-        return re.findall(r"(?<=[0-9)]) *([-+*/])", self.context)
+        return re.findall(r"(?<=[0-9)]) *([-+*/])", self.context.translate(SIGNS))
 
     @property
     def topic(self) -> str:

@@ -21,17 +21,21 @@ class Guard:
     """It compares canonical forms, so spacing, wording, spare parentheses and commuted operands hide nothing."""
 
     excluded: frozenset[str] = frozenset()
-    unreadable: int = 0  # rows of the benchmarks that are no problem of ours, and so cannot be generated either
+    unreadable: int = 0  # rows of the benchmarks that could not be read, and so are not guarded
     collisions: int = 0  # candidates that it has turned away
 
+    def admits(self, candidate: Question) -> bool:
+        collides = bool(self.excluded) and candidate.canonical in self.excluded
+        self.collisions += collides
+        return not collides
+
     def screen(self, candidates: Iterable[Question]) -> Iterator[Question]:
+        """The endless draws that it admits."""
         in_a_row = 0
         for candidate in candidates:
-            if self.excluded and candidate.canonical in self.excluded:
-                self.collisions, in_a_row = self.collisions + 1, in_a_row + 1
-                require(in_a_row < PATIENCE, "data.exclude leaves no problem to train on. Widen the skills' ranges.")
-            else:
-                in_a_row = 0
+            in_a_row = 0 if self.admits(candidate) else in_a_row + 1
+            require(in_a_row < PATIENCE, "data.exclude leaves no problem to train on. Widen the skills' ranges.")
+            if not in_a_row:
                 yield candidate
 
 

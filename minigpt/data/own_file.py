@@ -43,7 +43,7 @@ class FileLoader(OrderedLoader):
                     say(f"line {line.number}{'' if line.problem else ' skipped'}: {line.remark}")
                 found += [line.problem] if line.problem else []
                 require(len(found) <= MOST_STAGED, f"{path} has over {MOST_STAGED:,} problems, the limit. Cut it.")
-            self._trainable = [problem for problem in self.guard.screen(found) if not is_held_out(problem)]
+            self._trainable = [problem for problem in found if self.guard.admits(problem) and not is_held_out(problem)]
             require(bool(self._trainable), f"{path} has no problem that is not held out or excluded. Add more.")
             say(f"{len(self._trainable):,} of {len(found):,} problems train. The rest are held out or excluded.")
         return self._trainable

@@ -16,7 +16,9 @@ WORDS = {"plus": "+", "minus": "-", "times": "*", "multiplied by": "*", "divided
 WORDS |= {"tambah": "+", "kurang": "-", "kali": "*", "bagi": "/"}
 WORD = re.compile(rf"\b({'|'.join(WORDS)})\b", re.IGNORECASE)
 # "3. ", "(3) ", "b) " or a bullet. "3: " counts only before a whole problem, since 84: 4 is a division.
-NUMBERING = re.compile(r"(?:\(?(?:[0-9]+|[a-z])\) ?|#?(?:[0-9]+|[a-z])\. |#[0-9]+ |[•*] )(?=-?[\w(])(?!x ?[-(0-9])")
+NUMBERING = re.compile(
+    r"(?:\((?:[0-9]+|[a-z])\) |(?:[0-9]+|[a-z])\) ?|#?(?:[0-9]+|[a-z])\. |#[0-9]+ |[•*] )(?=-?[\w(])(?!x ?[-(0-9])"
+)
 COLON_NUMBERING = re.compile(r"[0-9]+: (?=[^=]*[0-9)] ?[^\s0-9.,=?)])")
 OPENING = re.compile(
     r"(?:(?:Q|Question|Problem|Soal) ?[0-9]* ?[:.] ?)?(?:(?:what is|what's|how much is|calculate|compute|solve|berapa)"
@@ -26,6 +28,7 @@ OPENING = re.compile(
 ANSWER_MARK = re.compile(r"\b(?:A|Answer):|\t(?=-?[0-9][0-9.,]*$)|(?<=\?) (?=-?[0-9])")
 ZERO_DECIMALS = re.compile(r"(?<=[0-9])[.,](?:00?|0{4,})(?![0-9]|[.,][0-9])")  # 5188.0, but 1.000 may be a thousand
 STATED = re.compile(r"\+?(-?)0*([0-9]+)(?: ?(?:sisa|remainder|rem|r)\.? ?0*([0-9]+))?", re.IGNORECASE)
+DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4}")
 BLANK = " ?_.…□☐()[]"
 
 
@@ -41,7 +44,7 @@ def read_problems(path: Path, task: Task = ARITHMETIC, say: Callable[[str], None
     begun = False
     for row in read_rows(path, lambda cell: getattr(read_row(Row(0, cell), task).problem, "answer", None)):
         line = read_row(row, task)
-        begun = begun or row.labelled or bool(line.problem) or not is_title(line.text)
+        begun = begun or row.labelled or not (DATE.fullmatch(line.text) or (not line.problem and is_title(line.text)))
         if begun:
             yield line
         elif say:
@@ -49,7 +52,7 @@ def read_problems(path: Path, task: Task = ARITHMETIC, say: Callable[[str], None
 
 
 def is_title(text: str) -> bool:
-    attempt = re.search(r"[0-9]\s*[+*×÷=]|[+*×÷]\s*[0-9]|\?$", text)
+    attempt = re.search(r"[0-9]\s*[+*×÷=]|[+*×÷=]\s*[0-9]|\?$", text)
     return not attempt and bool(re.search(r"[^\W\d_]{3}|^[-=_#*]+$", text))
 
 
@@ -61,7 +64,7 @@ def read_row(row: Row, task: Task) -> Line:
         problem, after = read_question(row.question, task)
     except UserError as error:
         return Line(row.number, text, None, str(error))
-    return Line(row.number, text, problem, doubt(problem, row.stated.strip() or after))
+    return Line(row.number, text, problem, doubt(problem, row.stated) or doubt(problem, after))
 
 
 def spaced(text: str) -> str:
@@ -72,17 +75,28 @@ def spaced(text: str) -> str:
 def read_question(text: str, task: Task) -> tuple[Question, str]:
     """The problem, and whatever follows it as its answer."""
     if task.name in PLUGINS:  # its problems may hold anything, so nothing is tidied
-        question, _, stated = spaced(text).partition(" =")
-        return task.parse(question), stated
+        question, _, stated = spaced(text).partition("=")
+        return task.parse(question.strip()), stated
     text = text.strip()
     text = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
     question, *after = spaced(text if "=" in text else ANSWER_MARK.sub("=", text, count=1)).split("=")
     require(len(after) < 2, 'It has more than one "=". Write one problem a line.')
     require(not re.match("[-–] ", question), "Its dash may be a bullet or a minus. Delete it, or the space after it.")
-    for prefix in (NUMBERING, COLON_NUMBERING, OPENING):
-        question = question[match.end() :] if (match := prefix.match(question)) else question
+    if number := NUMBERING.match(question) or COLON_NUMBERING.match(question):
+        doubtful = f"{number[0].strip()!r} may number the line or begin the problem. Delete it, or write it otherwise."
+        require(not parses(question, task), doubtful)
+        question = question[number.end() :]
+    question = OPENING.sub("", question, count=1)
     question = ZERO_DECIMALS.sub("", WORD.sub(lambda word: WORDS[word[1].lower()], question))
     return task.parse(question.strip().removesuffix(".")), "".join(after)
+
+
+def parses(text: str, task: Task) -> bool:
+    try:
+        task.parse(text)
+    except UserError:
+        return False
+    return True
 
 
 def doubt(problem: Question, stated: str) -> str:

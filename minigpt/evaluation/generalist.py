@@ -99,20 +99,22 @@ class Generalist:
     def write(self, prompts: list[list[int]], longest: int) -> list[str]:
         """A line after each prompt. The examples are read once, and prompts of one length go together, unpadded."""
         import torch
+        from transformers import Cache
 
         context = getattr(self.model.config, "max_position_embeddings", None)
         fits = context is None or max(map(len, prompts)) + longest <= context
         require(fits, f"The examples and a problem outgrow this model's {context} tokens. Lower --shots.")
         columns = takewhile(lambda column: len(set(column)) == 1, zip(*(own[:-1] for own in prompts), strict=False))
         shared, texts = [column[0] for column in columns], [""] * len(prompts)
-        cache = self.model(torch.tensor([shared], device=self.device)).get("past_key_values") if shared else None
+        read = self.model(torch.tensor([shared], device=self.device)) if shared else {}
+        caches = {name: own for name, own in read.items() if isinstance(own, Cache)}  # its name differs by version
         for numbers in batches(prompts):
-            tokens, own = torch.tensor([prompts[n] for n in numbers], device=self.device), deepcopy(cache)
-            if own is not None:
-                own.batch_repeat_interleave(len(numbers))
+            tokens, copies = torch.tensor([prompts[n] for n in numbers], device=self.device), deepcopy(caches)
+            for cache in copies.values():
+                cache.batch_repeat_interleave(len(numbers))
             options = {"max_new_tokens": longest, "stop_strings": "\n", "tokenizer": self.tokenizer, "do_sample": False}
             options |= {"attention_mask": torch.ones_like(tokens), "pad_token_id": self.tokenizer.eos_token_id}
-            written = self.model.generate(tokens, past_key_values=own, repetition_penalty=1.0, **options)
+            written = self.model.generate(tokens, repetition_penalty=1.0, **copies, **options)
             for number, row in zip(numbers, written[:, tokens.shape[1] :], strict=True):
                 texts[number] = self.tokenizer.decode(row, skip_special_tokens=True).partition("\n")[0]
         return texts

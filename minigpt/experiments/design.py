@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from minigpt.arithmetic.plugins import PLUGINS
 from minigpt.errors import UserError, require, unknown
 from minigpt.experiments.budget import Budget
 from minigpt.experiments.measures import MEASURES
@@ -158,6 +159,8 @@ def check(experiment: Experiment) -> None:
 def check_arm(experiment: Experiment, arm: Arm, may_start: bool) -> None:
     require("seed" not in arm.settings, "An arm cannot set its seed. List the seeds at the top of the file.")
     recipe = experiment.recipe(arm)
+    adds = recipe.data.style not in PLUGINS or "lengths" not in experiment.design.measures
+    require(adds, "The measure lengths poses sums, which a plug-in's model cannot read. Leave it out.")
     for skill in arm.score:
         if skill not in recipe.data.trained_skills and may_start:
             raise unknown("skill to score named", skill, recipe.data.trained_skills)

@@ -71,6 +71,9 @@ def reproduce(
     for variant, name in names.items():
         say(f"2 of 4: training {name}")
         resume = RunFolder(runs[variant]).recipe_file.exists()
+        if not resume:  # what was found of an earlier model must not pass for this one's
+            for stale in (folder / "scores.json", folder / "probe" / "report.html"):
+                stale.unlink(missing_ok=True)
         training = Training(name, runs[variant], settings, resume, backend, device)
         ended = run(training)
         if ended.status != "finished":

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from minigpt.arithmetic.plugins import PLUGINS, load_plugin
 from minigpt.backends.threads import thread_count
-from minigpt.errors import UserError
+from minigpt.errors import UserError, require
 from minigpt.evaluation import Score
 from minigpt.experiments.design import Experiment, load_experiment
 from minigpt.experiments.measures import Result
@@ -34,6 +34,8 @@ def run_experiment(
     whole = load_experiment(experiment, scale)
     chosen = whole.narrowed(arms, seeds)
     folder = Path(out or default_folder(experiment, scale))
+    ours = (folder / ".lock").exists() or (folder / "arms").is_dir() or not any(folder.glob("*"))
+    require(ours and not folder.is_file(), f"{folder} holds other files. Choose a new or empty folder with --out.")
     rounds = [  # first the shared runs, then the arms
         [Trial(chosen, arm, seed, folder, shared, backend, device) for seed in chosen.design.seeds for arm in arms_]
         for shared, arms_ in ((True, chosen.starts.values()), (False, chosen.arms.values()))

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from minigpt.arithmetic.styles import get_style
 from minigpt.errors import require
 from minigpt.experiments.design import Arm, Experiment
 from minigpt.experiments.measures import MEASURES, Result, accuracy
@@ -66,12 +68,26 @@ class Trial:
         measures = [] if self.shared else list(design.measures)
         return {"problems": design.problems, "score": list(self.arm.score), "measures": measures}
 
+    @property
+    def origin_file(self) -> Path:
+        return self.folder.with_suffix(".origin")
+
+    def origin(self) -> str:
+        """A digest of what the run rests on, beyond its own recipe."""
+        data, start = self.recipe.data, self.start
+        rests_on = [get_style(data.style).version, start and [asdict(start.recipe), start.origin()]]
+        problems = Path(data.file).read_bytes() if data.file and Path(data.file).is_file() else b""
+        return sha256(json.dumps(rests_on).encode() + problems).hexdigest()
+
     def stored(self) -> Result | None:
         """Its result, if it is finished. A run by other settings is never taken for this one."""
         if (recipe_file := RunFolder(self.folder).recipe_file).exists():
             moved = {"init_from": ""} if self.start else {}  # the experiment's folder may have another name by now
             same = asdict(load_recipe(recipe_file)) | moved == asdict(self.recipe) | moved
             require(same, f"{self.folder} holds a run by other settings. Delete it, or choose another --out.")
+            same = not self.origin_file.exists() or self.origin_file.read_text(encoding="utf-8") == self.origin()
+            changed = "its shared run, data.file or plug-in has changed"
+            require(same, f"{self.folder} is out of date: {changed}. Delete it, or choose another --out.")
         file = self.folder / "result.json"
         result = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
         return result if result and result.pop("scoring") == self.scoring else None
@@ -92,9 +108,11 @@ class Trial:
             training = Training(self.experiment.design.recipe, folder, settings, False, self.backend, self.device)
             setting_up = time.monotonic() - began
             try:
-                training.run([listen])
+                status = training.run([listen]).status
             except Diverged:
                 return setting_up
+        if status in ("interrupted", "terminated"):
+            raise KeyboardInterrupt
         gaps = sorted(later - earlier for earlier, later in pairwise(times)) or [0.0]
         # Writing a trace takes about as long as learning from one.
         batch, watch = training.next_batch(), self.recipe.watch
@@ -139,6 +157,8 @@ class Trial:
         resume = RunFolder(self.folder).recipe_file.exists()
         settings = {} if resume else self.settings
         training = Training(self.experiment.design.recipe, self.folder, settings, resume, self.backend, self.device)
+        self.origin_file.parent.mkdir(parents=True, exist_ok=True)
+        self.origin_file.write_text(self.origin(), encoding="utf-8")
         try:
             run = training.run()
         except Diverged:

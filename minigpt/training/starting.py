@@ -1,5 +1,7 @@
 """Where a run starts: from fresh weights, from another model's, or from its own last checkpoint."""
 
+import sys
+
 import numpy as np
 
 from minigpt.data.loader import Loader
@@ -42,6 +44,9 @@ def first_checkpoint(recipe: Recipe, loader: Loader, digest: str) -> Checkpoint:
 def met_and_unmet(start: Checkpoint, loader: Loader) -> tuple[dict[str, AnySkill], frozenset[str]]:
     """The model's whole range, and the problems that a guard has kept out of this run and any earlier."""
     earlier, excluded = convert(dict[str, AnySkill], start.header["skills"], "skills"), loader.guard.excluded
+    if count := loader.guard.unreadable:
+        remedy = "`minigpt eval expressions FILE` names them."
+        print(f"note: {count:,} rows of data.exclude cannot be read, and are not guarded. {remedy}", file=sys.stderr)
     if earlier:
         excluded &= frozenset(start.header.get("excluded", ()))
     return with_earlier(loader.trained_range(), earlier), excluded

@@ -61,7 +61,7 @@ def test_only_the_option_loads_a_plugin(command, tmp_path):
         ("import re\n", "import re\n1 / 0\n", "fails in line 4: ZeroDivisionError"),
         ("import re\n", "import re re\n", "SyntaxError"),
         ("so ([01]+)", "so 1([01]*)", "read_answer finds"),
-        ("abs(int(", "(1 + int(", "gives another"),
+        ("(int(match", "(1 + int(match", "gives another"),
     ],
 )
 def test_a_faulty_plugin_is_refused_with_its_fault(tmp_path, old, new, message):

@@ -48,6 +48,10 @@ SAME = {
     "wrapped.json": json.dumps({"title": "Sums", "problems": RECORDS}),
     "columns.json": json.dumps({"problem": dict(enumerate(CLEAN)), "answer": dict(enumerate(ANSWERS))}),
     "fenced.json": f"```json\n{json.dumps(RECORDS)}\n```\n",
+    "pairs.jsonl": "".join(json.dumps(pair) + "\n" for pair in PAIRS),
+    "lists.json": json.dumps({"problems": CLEAN, "answers": ANSWERS, "tags": ["sums"]}),
+    "numbered.csv": lines("{n},{p},{a}", "Problem #,Question,Correct answer\n"),
+    "comma in the title.txt": lines("{p}", "Grade 3, Problems\n2026-12-25\n"),
     "texts.json": json.dumps(CLEAN),
     "gpt3.jsonl": lines('{{"context": "\\n\\nQ: What is {p}?\\n\\nA:", "completion": " {a}"}}'),
 }
@@ -87,6 +91,7 @@ def test_a_wrong_answer_is_reported_in_every_form(read, name):
         ("1+2=3  4+5=9", "more than one"),
         ("- 12 + 34", "bullet or a minus"),
         ("Ann has 3 apples and buys 4. How many?", "Cannot read"),
+        ("6: 2 + 3", "may number the line"),
         ("5 / 0", "division by zero"),
     ],
 )
@@ -101,6 +106,20 @@ def test_a_comma_in_a_number_never_passes_for_a_column(read):
     assert [line.problem for line in read("problem,answer\n300 + 1,250,1550\n1,250 + 3,1253\n")] == [None, None]
     (line,) = read("problem;answer\n4859 + 329;5.188\n")
     assert line.problem and "point or comma" in line.remark
+
+
+def test_rising_thousands_never_pass_for_an_index(read):
+    assert [line.problem for line in read("1,000 + 250\n2,000 + 300\n3,000 - 20\n")] == [None] * 3
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_short_list_with_a_record_a_line_is_one_document(read, count):
+    text = "[\n" + ",\n".join(map(json.dumps, RECORDS[:count])) + "\n]"
+    assert [str(line.problem) for line in read(text)] == CLEAN[:count]
+
+
+def test_a_problem_above_the_header_is_not_lost_in_silence(read):
+    assert [line.remark[:19] for line in read("84/4\nproblem,answer\n1+1,2\n")] == ["It stands above the", ""]
 
 
 def test_a_title_is_mentioned_but_not_counted_and_later_prose_is_skipped(read):
@@ -126,6 +145,8 @@ def test_a_bad_row_of_json_costs_only_itself(read):
         ("12 × 3".encode("cp1252"), "Save it again"),
         ("12 + 3".encode("utf-16"), "Save it again"),
         ("12 + 3".encode("utf-16-le"), "Save it again"),
+        ("12+3\t15\t4+4\t8\n5+5\t10\t6+6\t12\n", "more than one column"),
+        ("problem,answer,problem,answer\n1+1,2,2+2,4\n", "more than one column"),
         ('[{"problem": "1 + 2"},', "not valid JSON"),
         ('problem,answer\n"1 + 2,3\n4 + 5,9\n', "from line 2"),
     ],

@@ -82,7 +82,7 @@ def test_sums_are_raw_and_a_tie_goes_to_the_first(rows_file):
     even = replace(model, weights=model.weights | {"head": 0 * model.weights["head"]})  # every token as likely
     assert even.likelihoods([("1 + 1 =", " 23")])[0] == pytest.approx(-3 * np.log(model.config.vocabulary))
     ranking = rank(even, [*read_choices(rows_file), Choice("1 - 1 =", (" 5", " 0"), 1)])
-    assert [row["answer"] for row in ranking.predictions] == ["1", "4", "17", "5"]
+    assert [row["answer"] for row in ranking.predictions] == ["1", "4", "-5", "5"]
     assert list(ranking.by_topic) == ["addition", "parentheses_two", "mixed_three", "subtraction"]
     assert {sign: score.n for sign, score in ranking.by_operation.items()} == {"+": 3, "/": 2, "*": 1, "-": 1}
 

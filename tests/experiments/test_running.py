@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 
 import pytest
 
@@ -58,6 +59,16 @@ def test_arms_run_diverge_share_a_start_and_are_never_run_twice(design, tmp_path
 
     with pytest.raises(UserError, match="by other settings"):
         run_experiment(design(DESIGN.replace("steps = 6", "steps = 7")), out)
+
+
+def test_an_arm_is_not_kept_once_its_shared_run_has_changed(design, tmp_path):
+    options = {"arms": ["frozen"], "seeds": [0], "say": lambda message: None}
+    run_experiment(design(), tmp_path / "out", **options)
+    shutil.rmtree(tmp_path / "out" / "starts")
+    with pytest.raises(UserError, match="out of date"):
+        run_experiment(design(DESIGN.replace("steps = 3", "steps = 4")), tmp_path / "out", **options)
+    with pytest.raises(UserError, match="holds other files"):
+        run_experiment(design(), tmp_path, **options)
 
 
 def test_a_run_that_was_cut_short_goes_on_to_the_same_result(design, tmp_path):

@@ -35,7 +35,9 @@ class Conversion(NamedTuple):
 
 
 def parse(text: str) -> Conversion:
-    return Conversion(abs(int(text.removesuffix("?").removesuffix("in binary"))))
+    if not (match := re.fullmatch(r"([0-9]{1,30})(?: in binary)?\??", text.strip())):
+        raise ValueError("it is no whole number of at most 30 digits")
+    return Conversion(int(match[1]))
 
 
 def sample(rng: Random, size: int) -> Conversion:

@@ -35,16 +35,12 @@ def control_for(hidden, rng):
     return control
 
 
-# %% masking experiment: has a control that hides nothing
-def effect(passages, kind, rng, solved=effect):
-    return solved(passages, kind, rng)[0], 1.0
+# %% model's graph: cuts one step at a time
+def needed(right, count):
+    return [step for step in range(count) if sum(right([step]) for _ in range(40)) < 20]
 
 
-# %% masking experiment: swaps the two
-def effect(passages, kind, rng, solved=effect):
-    return solved(passages, kind, rng)[::-1]
-
-
-# %% masking experiment: ignores the kind
-def effect(passages, kind, rng, solved=effect):
-    return solved(passages, "digit", rng)
+# %% model's graph: hides all but one, with no control
+def needed(right, count):
+    others = [[other for other in range(count) if other != step] for step in range(count)]
+    return [step for step in range(count) if sum(right(others[step]) for _ in range(40)) > 20]
