@@ -22,13 +22,6 @@ def show_seeds(result: Result, title: str, arms: Iterable[str] | None = None) ->
     plt.show()
 
 
-def show_curves(result: Result, skill: str, title: str, arms: Iterable[str] | None = None) -> None:
-    _, axes = plt.subplots(figsize=(8, 3.4))
-    figures.draw_curves(axes, result, skill, arms)
-    axes.set_title(title)
-    plt.show()
-
-
 def show_lengths(result: Result, trained: int, title: str) -> None:
     _, axes = plt.subplots(figsize=(8.6, 3.4))
     figures.draw_lengths(axes, result)

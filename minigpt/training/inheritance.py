@@ -1,6 +1,6 @@
 """Starting a run from another model's weights: after language pretraining, or to fine-tune."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from minigpt.data.skills import AnySkill
 from minigpt.errors import require
@@ -10,6 +10,7 @@ from minigpt.tokenizers.base import Tokenizer
 from minigpt.training.recipe import Recipe
 
 FREE = {"dropout", "balance"}  # settings of the model that change how it trains, and not what its weights mean
+HOW_DRAWN = {"share", "full_length", "short", "hard", "uniform"}  # of a skill: they leave its range as it is
 
 
 def ancestor(recipe: Recipe, tokenizer: Tokenizer) -> Model:
@@ -31,11 +32,15 @@ def require_same_shape(earlier: ModelConfig, later: ModelConfig, where: str) -> 
     require(not differences, f"{where}, a model of another shape: {'; '.join(differences)}. Make the recipe agree.")
 
 
+def range_of(skill: AnySkill) -> dict[str, object]:
+    return {name: value for name, value in asdict(skill).items() if name not in HOW_DRAWN}
+
+
 def with_earlier(skills: dict[str, AnySkill], earlier: dict[str, AnySkill]) -> dict[str, AnySkill]:
     """What a model has met before stays in its range: it is not unseen, and it can be forgotten."""
     merged = dict(skills)
     for name, skill in earlier.items():
-        if replace(skill, share=1) not in [replace(other, share=1) for other in merged.values()]:
+        if range_of(skill) not in map(range_of, merged.values()):
             while name in merged:
                 name = f"earlier {name}"
             merged[name] = skill
