@@ -3,18 +3,16 @@
 `python -m minigpt.experiments.generalists` remakes the stored result.
 """
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 from minigpt.evaluation import evaluate
 from minigpt.evaluation.generalist import Generalist
-from minigpt.experiments.results import STORED, hardware
+from minigpt.experiments.results import hardware, read_stored, store
 from minigpt.model import load
 
 OURS, THEIRS = "expressions", ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct")
 SUITE, SIZE, SHOTS = "held-out", 850, 8
-FILE = STORED / "generalists.json"
 
 
 def scores(name: str) -> dict[str, Any]:
@@ -28,9 +26,9 @@ def scores(name: str) -> dict[str, Any]:
 
 
 def stored() -> dict[str, Any]:
-    return json.loads(FILE.read_text(encoding="utf-8"))
+    return read_stored("generalists")
 
 
 if __name__ == "__main__":
     result = {"format": 1, "command": f"python -m {__spec__.name}", "hardware": hardware("torch", None)}
-    FILE.write_text(json.dumps(result | {"models": list(map(scores, (*THEIRS, OURS)))}) + "\n", encoding="utf-8")
+    store("generalists", result | {"models": list(map(scores, (*THEIRS, OURS)))})

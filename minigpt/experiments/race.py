@@ -3,14 +3,11 @@
 `python -m minigpt.experiments.race` runs it on three seeds, and remakes the stored result.
 """
 
-import json
 import tempfile
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from itertools import product
-from pathlib import Path
 from random import Random
-from typing import Any
 
 from minigpt.arithmetic import Problem
 from minigpt.arithmetic.steps import digits
@@ -22,17 +19,15 @@ from minigpt.data.skills import AnySkill
 from minigpt.data.suites import draw_suite
 from minigpt.evaluation import Report, Score
 from minigpt.evaluation.scoring import score_cells
-from minigpt.files import replacing
+from minigpt.experiments.measures import Result
+from minigpt.experiments.results import read_stored, store
 from minigpt.training import train
 from minigpt.training.recipe import load_recipe
 
 STYLES = ("gasing", "school", "reversed", "answer")
 TOKENS = 600_000  # for each style: prompts included, padding not
 PROBLEMS = 300  # held out, in each of the two tests
-STORED = Path(__file__).parents[1] / "assets" / "results" / "race.json"
 FORMAT = 1
-
-Result = dict[str, Any]
 
 
 def run_arm(style: str, seed: int = 0, tokens: int = TOKENS, problems: int = PROBLEMS) -> tuple[Result, Report]:
@@ -93,11 +88,8 @@ def race(seeds: Iterable[int] = (0, 1, 2), tokens: int = TOKENS, problems: int =
 
 
 def stored() -> Result:
-    return json.loads(STORED.read_text(encoding="utf-8"))
+    return read_stored("race")
 
 
 if __name__ == "__main__":
-    result = race()
-    with replacing(STORED) as aside:
-        aside.write_text(json.dumps(result) + "\n", encoding="utf-8")
-    print(f"Wrote {STORED}")
+    store("race", race())

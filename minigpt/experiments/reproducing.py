@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from minigpt.data.writing import write_data
 from minigpt.errors import require, unknown
 from minigpt.experiments.design import SCALES
+from minigpt.experiments.measures import Result
 from minigpt.experiments.results import hardware, markdown
 from minigpt.experiments.studies import STUDIES, Line, phase_lines
 from minigpt.files import replacing
@@ -27,8 +28,6 @@ FORMAT = 1
 SIZES = {"full": 10_000, "laptop": 2000}  # held-out problems
 SAMPLE = 2000  # problems that are written out to be read; a guarded corpus is written whole, to check it
 KEPT = ("table.md", "results.json", "*/recipe.toml", "*/run.json", "*/metrics.jsonl", "data/manifest.json", "probe/*")
-
-Result = dict[str, Any]
 
 
 def default_scale(device: str | None) -> str:

@@ -63,10 +63,20 @@ def hardware(backend: str, device: str | None) -> str:
 def stored(name: str, scale: str = "laptop") -> Result:
     """The shipped result of a shipped experiment, with its command and hardware."""
     load_experiment(name, scale)
-    file = STORED / f"{name}{'-full' * (scale == 'full')}.json"
-    found = name in shipped_experiments() and file.is_file()
+    stem = name + "-full" * (scale == "full")
+    found = name in shipped_experiments() and (STORED / f"{stem}.json").is_file()
     require(found, f"No result of {name} at {scale} scale is stored. Leave out --stored to run it.")
-    return json.loads(file.read_text(encoding="utf-8"))
+    return read_stored(stem)
+
+
+def read_stored(name: str) -> Result:
+    return json.loads((STORED / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def store(name: str, result: Result) -> None:
+    with replacing(STORED / f"{name}.json") as aside:
+        aside.write_text(json.dumps(result) + "\n", encoding="utf-8")
+    print(f"Wrote {name}.json into the package's stored results.")
 
 
 def table(result: Result) -> str:

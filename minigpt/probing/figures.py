@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +10,8 @@ from matplotlib.ticker import PercentFormatter
 
 from minigpt.palette import GREY, INK, OTHER_COLOURS, WRONG, plain
 from minigpt.probing.dependence import CONDITIONS, OUTCOMES
+from minigpt.probing.phases import Row
 
-Row = dict[str, Any]
 POSITION = "tokens from the result (it is written at 0)"
 
 

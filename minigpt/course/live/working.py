@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from minigpt.arithmetic import Mistake, first_mistake
 from minigpt.arithmetic.tasks import Question
-from minigpt.course.look import OPERATION_COLOURS, WRONG
+from minigpt.course.look import OTHER_COLOURS, WRONG
 from minigpt.model import Model
 
 SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
-RIGHT = OPERATION_COLOURS["*"]
+RIGHT = OTHER_COLOURS[1]  # not green, which stands for multiplication
 
 # Text takes the theme's own colour, and tints are translucent, so that all of it suits light and dark themes.
 STYLE = f"""<style>
