@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from minigpt.arithmetic.problems import MAX_DIGITS, SIGNS, Problem, excerpt, how_to_write
+from minigpt.arithmetic.problems import MAX_DIGITS, SIGNS, Problem, excerpt, how_to_write, require_short_operands
 from minigpt.arithmetic.tasks import Task
 from minigpt.errors import UserError, require
 
@@ -88,6 +88,7 @@ def simplest(expression: Expression) -> Problem | Expression:
 
 def parse_expression(text: str) -> Problem | Expression:
     """Read "3 * 9 + 12 / 1", "-27 + (-5 - 9) =" or a plain problem. It is parsed, never evaluated as code."""
+    require_short_operands(text)
     too_long = f"{excerpt(text)} has {len(text):,} characters, and the limit is {MOST_CHARACTERS}. Use a shorter one."
     require(len(text) <= MOST_CHARACTERS, too_long)
     reader = Reader(text)
@@ -137,14 +138,11 @@ class Reader:
         minus = self.symbols.pop() if self.next_is("-") else ""
         if not (self.symbols and self.symbols[-1][0] in "0123456789"):
             raise self.stuck("a number")
-        digits = self.symbols.pop()
-        too_long = f"An operand has {len(digits)} digits, and the limit is {MAX_DIGITS}. Use a shorter number."
-        require(len(digits) <= MAX_DIGITS, too_long)
-        return int(minus + digits)
+        return int(minus + self.symbols.pop())
 
     def stuck(self, wanted: str) -> UserError:
         found = f"it has {excerpt(self.symbols[-1])}" if self.symbols else "it ends"
-        remedy = how_to_write(self.text, 'Write whole numbers with + - * / and parentheses, as in "(16 / 4) + 44".')
+        remedy = how_to_write(self.text, 'Write two whole numbers and a sign, or more, as in "(16 / 4) + 44".')
         return UserError(f"Cannot read {excerpt(self.text)} as a problem: {found} where {wanted} belongs. {remedy}")
 
 

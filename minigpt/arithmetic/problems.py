@@ -50,11 +50,15 @@ def parse(text: str) -> Problem:
             remedy += " For an expression, use the model expressions, or the style gasing-expression."
         raise UserError(f"Cannot read {excerpt(text)} as a problem. {how_to_write(text, remedy)}")
     left, operation, right = match.groups()
-    if (longest := max(len(left), len(right))) > MAX_DIGITS:
-        raise UserError(f"An operand has {longest} digits, and the limit is {MAX_DIGITS}. Use a shorter number.")
+    require_short_operands(text)
     if operation == "/" and int(right) == 0:
         raise UserError(f"{excerpt(text)} is a division by zero, which has no answer. Use a divisor of 1 or more.")
     return Problem(int(left), operation, int(right))
+
+
+def require_short_operands(text: str) -> None:
+    if number := re.search(f"[0-9]{{{MAX_DIGITS + 1},}}", text):
+        raise UserError(f"An operand has {len(number[0])} digits, and the limit is {MAX_DIGITS}. Use a shorter number.")
 
 
 def how_to_write(text: str, remedy: str) -> str:

@@ -67,7 +67,7 @@ def marked_page(worked: Trace, current: int) -> str:
     pieces = [escape(worked.prompt), "…" * (first > 0)]
     for number in range(first, end):
         look = CURRENT if number == current else READ if number in reads else UNWRITTEN if number > current else ""
-        separator = worked.text[steps[number - 1].span[1] : steps[number].span[0]] if number else ""
+        separator = worked.text[steps[number - 1].span[1] if number else 0 : steps[number].span[0]]
         pieces.append(f'<span style="{UNWRITTEN * (number > current)}">{separator}</span>')
         pieces.append(f'<span style="{look}">{shown(steps[number].text)}</span>')
     page = "".join(pieces) + " …" * (end < len(steps))

@@ -67,7 +67,7 @@ def test_eval_of_a_file_keeps_order_and_skips_aloud(command, tmp_path):
     [
         (["trace", "5 / 0"], "division by zero"),
         (["trace", "five plus two"], "Write two whole numbers"),
-        (["trace", "-5 + 2"], "neither negative"),
+        (["solve", "gasing-mini", "-5 + 2"], "neither negative"),
         (["trace", "1.250 + 2"], "thousands"),
         (["trace", "9" * 5000 + " + 1"], "limit is 100"),
         (["train", "quickstart", "--set", "model.widht=8"], "model.width"),

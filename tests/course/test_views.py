@@ -1,4 +1,4 @@
-"""The views of lessons 06 to 13, in process and then in a browser."""
+"""The lessons' views that have no test file of their own, in process and then in a browser."""
 
 import re
 from html import unescape
@@ -108,3 +108,26 @@ def test_a_model_s_working_is_shown_for_an_expression():
 
     shown = ask(minigpt.load("expressions"), "-2 * (3 - 5)").page.value
     assert "<b>-2 × (3 − 5)</b>" in shown and "it answers 4," in shown
+
+
+@pytest.mark.slow
+def test_in_jupyterlab_the_valley_and_the_tile_answer(lab):
+    from playwright.sync_api import expect
+
+    notebook = lab.open(
+        "from minigpt.course.learning_figures import ValleyView\n"
+        "class Descent:\n"
+        "    def __init__(self, weights): self.weights = weights\n"
+        "    def step(self, gradients, rate): self.weights['w'] -= rate * gradients['w']\n"
+        "ValleyView({'descent': Descent})",
+        "from minigpt.course.tile_view import TileView\nTileView(lambda matmul: 50.0, peak=100.0)",
+        height=1500,
+    )
+    notebook.run_all()
+    notebook.sees(1, "Vectors to hold")
+    picture = notebook.output(0).locator("img")
+    before = picture.get_attribute("src")
+    notebook.output(0).get_by_role("slider").last.press("End")
+    expect(picture).not_to_have_attribute("src", before, timeout=60_000)
+    notebook.output(1).get_by_role("button", name="Compile and time").click()
+    notebook.sees(1, "50% of the peak")
