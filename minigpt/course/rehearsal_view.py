@@ -18,7 +18,7 @@ class RehearsalView(widgets.VBox):
 
     def __init__(self, recipe: str, settings: Settings) -> None:
         self.recipe, self.settings = recipe, settings
-        self.share = widgets.IntSlider(0, max=80, step=5, description="rehearsal, %", continuous_update=False)
+        self.share = widgets.IntSlider(0, max=80, step=5, description="rehearse %", continuous_update=False)
         self.chart = widgets.HTML(styled(note("Move the slider, and a run starts with that share of rehearsal.")))
         self.tried: dict[int, str] = {}
         self.latest, self.turn = 0, threading.Lock()  # the newest move's number; runs take turns

@@ -75,7 +75,8 @@ class Trial:
     def origin(self) -> str:
         """A digest of what the run rests on, beyond its own recipe."""
         data, start = self.recipe.data, self.start
-        rests_on = [get_style(data.style).version, start and [asdict(start.recipe), start.origin()]]
+        # The start's settings, not its whole recipe, which a later release may give more keys.
+        rests_on = [get_style(data.style).version, start and [sorted(start.settings.items()), start.origin()]]
         problems = Path(data.file).read_bytes() if data.file and Path(data.file).is_file() else b""
         return sha256(json.dumps(rests_on).encode() + problems).hexdigest()
 

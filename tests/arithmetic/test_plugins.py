@@ -78,3 +78,14 @@ def test_a_model_refuses_another_version_of_its_plugin(tmp_path):
     load_plugin(tmp_path / "newer.py")
     with pytest.raises(UserError, match="knows version 1"):
         minigpt.load(run.folder)
+
+
+def test_a_stored_plugin_and_its_experiment_of_format_1_still_open(tmp_path):
+    from minigpt.experiments import run_experiment
+
+    folder, said = shutil.copytree(Path(__file__).parents[1] / "fixtures/experiments/format-1", tmp_path / "old"), []
+    stored = json.loads((folder / "out" / "results.json").read_bytes())
+    load_plugin(folder / "binary.py")
+    assert run_experiment(folder / "experiment.toml", folder / "out", say=said.append)["arms"] == stored["arms"]
+    assert not said  # nothing was run again
+    assert minigpt.load(folder / "out/arms/warmed/seed-0").solve("45").expected == "101101"
