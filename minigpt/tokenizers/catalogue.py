@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from minigpt.arithmetic.plugins import PLUGINS
-from minigpt.errors import UserError, unknown
+from minigpt.errors import UserError, require, unknown
 from minigpt.tokenizers.base import Tokenizer
 from minigpt.tokenizers.byte_pairs import BytePairTokenizer
 from minigpt.tokenizers.characters import CharacterTokenizer
@@ -29,6 +29,7 @@ def get_tokenizer(name: str | Path = "syllabic") -> Tokenizer:
         return NAMED[name]()
     if isinstance(name, str) and name in PLUGINS:
         return ListedTokenizer(PLUGINS[name].vocabulary)
+    require(name != "bpe", "The tokenizer bpe is learned from a recipe's traces. Name it in a recipe's data.tokenizer.")
     if not Path(name).is_file():
         raise UserError(f"{unknown('tokenizer', str(name), NAMED)} Or give the path of a vocabulary file.")
     return read_tokenizer(Path(name))
